@@ -1,0 +1,26 @@
+//! Small checked types that every other module speaks in.
+
+mod hash;
+mod home;
+mod name;
+mod path;
+mod scope;
+mod secret;
+pub mod text;
+
+pub use hash::Sha256;
+pub use home::{Home, HomeError, create_private_dir};
+pub use name::AgentName;
+pub use path::{PathError, RelPath};
+pub use scope::Scope;
+pub use secret::{Redactor, Secret};
+
+/// Property tests draw the same cases on every run.
+#[cfg(test)]
+pub fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(0xCA7E),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,52 @@
+//! The name of an agent.
+
+use std::{borrow::Borrow, fmt, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+/// An agent's name: safe as a file name, a JSON key and a word of a flow.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct AgentName(Arc<str>);
+
+#[derive(Debug, thiserror::Error)]
+#[error("a name starts with a letter and has up to 64 letters, digits, `_` or `-`")]
+pub struct NotAName;
+
+impl AgentName {
+    pub fn new(name: &str) -> Result<Self, NotAName> {
+        let valid = name.starts_with(char::is_alphabetic)
+            && name.chars().count() <= 64
+            && name.chars().all(Self::allows);
+        if valid { Ok(Self(name.into())) } else { Err(NotAName) }
+    }
+
+    /// Whether a name may hold this character after its first.
+    pub fn allows(c: char) -> bool {
+        c.is_alphanumeric() || c == '_' || c == '-'
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for AgentName {
+    type Error = NotAName;
+
+    fn try_from(name: String) -> Result<Self, NotAName> {
+        Self::new(&name)
+    }
+}
+
+impl Borrow<str> for AgentName {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for AgentName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}

@@ -1,0 +1,47 @@
+//! File contents, stored once under their hash.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use crate::base::{Sha256, create_private_dir};
+
+/// A run's content-addressed store. A blob is whole or absent, and never changes.
+#[derive(Debug)]
+pub struct Blobs {
+    dir: PathBuf,
+}
+
+impl Blobs {
+    pub fn open(dir: PathBuf) -> io::Result<Self> {
+        create_private_dir(&dir)?;
+        Ok(Self { dir })
+    }
+
+    pub fn put(&self, bytes: &[u8]) -> io::Result<Sha256> {
+        let hash = Sha256::of(bytes);
+        let path = self.path(hash);
+        if !path.exists() {
+            let mut file = tempfile::NamedTempFile::new_in(&self.dir)?;
+            file.write_all(bytes)?;
+            file.persist(path)?;
+        }
+        Ok(hash)
+    }
+
+    /// Reads a blob and checks it, so that a damaged store is never applied to a user's files.
+    pub fn get(&self, hash: Sha256) -> io::Result<Vec<u8>> {
+        let bytes = fs::read(self.path(hash))?;
+        if Sha256::of(&bytes) != hash {
+            let damage = format!("the stored file {} is damaged", self.path(hash).display());
+            return Err(io::Error::new(io::ErrorKind::InvalidData, damage));
+        }
+        Ok(bytes)
+    }
+
+    pub fn path(&self, hash: Sha256) -> PathBuf {
+        self.dir.join(hash.to_string())
+    }
+}
