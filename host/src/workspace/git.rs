@@ -1,0 +1,94 @@
+//! What git knows about the workspace. Git may be absent, and so may a repository.
+
+use std::{
+    collections::BTreeSet,
+    fs, io,
+    ops::Bound,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use crate::base::{RelPath, text};
+
+/// Set inside a git hook, where they would point git at some other repository.
+const REDIRECTIONS: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
+
+/// Where the workspace lies in its git work tree, as `sub/dir/`. Empty at the top or in none.
+pub fn git_prefix(root: &Path) -> String {
+    find_ambient_top(root).map(|top| prefix(top, root)).unwrap_or_default()
+}
+
+/// The way from `outer` down to `inner`, with a `/` after each name.
+pub(super) fn prefix(outer: &Path, inner: &Path) -> String {
+    let names = inner.iter().skip(outer.iter().count());
+    names.map(|name| format!("{}/", name.to_string_lossy())).collect()
+}
+
+/// The top of the work tree that holds `root`.
+pub(super) fn find_ambient_top(root: &Path) -> Option<&Path> {
+    let is_repository = |git: PathBuf| git.is_file() || git.join("HEAD").exists();
+    root.ancestors().find(|folder| is_repository(folder.join(".git")))
+}
+
+/// The repository's `info/exclude`, which a linked worktree shares with its main one.
+pub(super) fn find_ambient_excludes(top: &Path) -> PathBuf {
+    let pointer = |file: &Path| file.is_file().then(|| fs::read_to_string(file).ok()).flatten();
+    let mut git = top.join(".git");
+    if let Some(own) = pointer(&git).as_deref().and_then(|text| text.strip_prefix("gitdir:")) {
+        git = top.join(own.trim());
+    }
+    if let Some(common) = pointer(&git.join("commondir")) {
+        git.push(common.trim());
+    }
+    git.join("info/exclude")
+}
+
+/// The user's own ignore file. Only git itself follows the includes of its configuration.
+pub(super) fn find_ambient_global_ignores(top: &Path) -> Option<PathBuf> {
+    match run_ambient_git(top, &["config", "--path", "--get", "core.excludesFile"]) {
+        Ok(path) => Some(top.join(path.trim_end_matches(['\r', '\n']))),
+        Err(_) => ignore::gitignore::gitconfig_excludes_path(),
+    }
+}
+
+/// The files in git's index, and in those of its submodules.
+#[derive(Default)]
+pub(super) struct Tracked(BTreeSet<String>);
+
+impl Tracked {
+    pub fn from_ambient_git(root: &Path) -> io::Result<Self> {
+        if find_ambient_top(root).is_none() {
+            return Ok(Self::default());
+        }
+        // One broken submodule fails the first listing, and should not cost the rest.
+        let listing = run_ambient_git(root, &["ls-files", "-z", "--recurse-submodules"])
+            .or_else(|_| run_ambient_git(root, &["ls-files", "-z"]))?;
+        Ok(Self(listing.split_terminator('\0').map(str::to_owned).collect()))
+    }
+
+    pub fn holds(&self, path: &RelPath, is_dir: bool) -> bool {
+        if !is_dir {
+            return self.0.contains(path.as_str());
+        }
+        let inside = format!("{}/", path.as_str());
+        let mut from = self.0.range::<str, _>((Bound::Included(&*inside), Bound::Unbounded));
+        from.next().is_some_and(|first| first.starts_with(&inside))
+    }
+}
+
+/// Runs a reading command. The repository may be a stranger's, and its configuration could start a
+/// program in two ways: as a file monitor, or as the transport that fetches a missing object.
+fn run_ambient_git(folder: &Path, args: &[&str]) -> io::Result<String> {
+    let mut git = Command::new("git");
+    git.arg("-C").arg(folder).args(["--no-pager", "-c", "core.fsmonitor=false"]).args(args);
+    git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "").stdin(Stdio::null());
+    for variable in REDIRECTIONS {
+        git.env_remove(variable);
+    }
+    let output = git.output()?;
+    if !output.status.success() {
+        let said = text::one_line(&String::from_utf8_lossy(&output.stderr), 300);
+        return Err(io::Error::other(said));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

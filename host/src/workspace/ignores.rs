@@ -1,0 +1,154 @@
+//! Ignore rules, read once at staging so that no agent can change them.
+
+use std::{
+    fs,
+    io::{self, Read},
+    iter,
+    path::Path,
+    sync::Arc,
+};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::git;
+use crate::base::{RelPath, text};
+
+/// Secrets and caches that no one means to hand over, whether or not a `.gitignore` says so.
+const BUILT_IN: &str = "\
+.env
+.env.*
+!.env.example
+!.env.sample
+!.env.template
+__pycache__/
+*.pyc
+.pytest_cache/
+.mypy_cache/
+.ruff_cache/
+.venv/
+node_modules/
+";
+
+/// Far beyond any real ignore file; compiling more would stall the start of a run.
+const MAX_RULES_BYTES: u64 = 4 << 20;
+
+/// The rules in force in one folder: its own over those of the folders above. Cheap to clone.
+#[derive(Clone, Default)]
+pub(super) struct Ignores(Option<Arc<Layer>>);
+
+struct Layer {
+    rules: Gitignore,
+    origin: Origin,
+    outer: Ignores,
+}
+
+/// The folder that a file's rules are relative to.
+enum Origin {
+    /// At or above the workspace, with the way down to it.
+    Above(String),
+    /// Inside the workspace, with the length of its path and the `/` after it.
+    Inside(usize),
+}
+
+impl Ignores {
+    /// The rules that reach `root` from outside it.
+    pub fn from_ambient_files(root: &Path) -> io::Result<Self> {
+        let built_in = Self::default().with(BUILT_IN.as_bytes(), Origin::Above(String::new()))?;
+        let top = git::find_ambient_top(root);
+        let global = git::find_ambient_global_ignores(top.unwrap_or(root));
+        let alone = || built_in.with_ambient_file(global.as_deref(), root, root);
+        let Some(top) = top else { return alone() };
+
+        let mut rules = built_in.with_ambient_file(global.as_deref(), top, root)?;
+        rules = rules.with_ambient_file(Some(&git::find_ambient_excludes(top)), top, root)?;
+        let parents = root.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
+        for folder in parents.collect::<Vec<_>>().into_iter().rev() {
+            rules = rules.with_ambient_file(Some(&folder.join(".gitignore")), folder, root)?;
+        }
+        // A repository that ignores the workspace, as one of dotfiles does, has no say inside it.
+        if rules.ignore_workspace(&git::prefix(top, root)) { alone() } else { Ok(rules) }
+    }
+
+    /// These rules under the `.gitignore` of `folder`.
+    pub fn with_nested(&self, folder: &RelPath, file: impl Read) -> io::Result<Self> {
+        let length = if folder.is_root() { 0 } else { folder.as_str().len() + 1 };
+        self.with(file, Origin::Inside(length))
+    }
+
+    /// What the rules say of `path` itself, which lies below their folder: ignore it, keep it, or
+    /// nothing.
+    pub fn verdict(&self, path: &str, is_dir: bool) -> Option<bool> {
+        self.layers().find_map(|layer| match &layer.origin {
+            Origin::Above(way) if way.is_empty() => layer.verdict(path, is_dir),
+            Origin::Above(way) => layer.verdict(&format!("{way}{path}"), is_dir),
+            Origin::Inside(length) => layer.verdict(path.get(*length..)?, is_dir),
+        })
+    }
+
+    /// Whether any folder on `way`, from the repository's top to the workspace, is ignored.
+    fn ignore_workspace(&self, way: &str) -> bool {
+        way.match_indices('/').any(|(end, _)| {
+            let verdict = self.layers().find_map(|layer| match &layer.origin {
+                Origin::Above(own) => {
+                    let folder = way.get(way.len() - own.len()..end)?;
+                    layer.verdict(folder, true)
+                }
+                Origin::Inside(_) => None,
+            });
+            verdict == Some(true)
+        })
+    }
+
+    fn layers(&self) -> impl Iterator<Item = &Layer> {
+        iter::successors(self.0.as_deref(), |layer| layer.outer.0.as_deref())
+    }
+
+    /// As git does, passes over a file that is not there to be read.
+    fn with_ambient_file(
+        &self,
+        file: Option<&Path>,
+        origin: &Path,
+        root: &Path,
+    ) -> io::Result<Self> {
+        match file.filter(|file| file.is_file()).and_then(|file| fs::File::open(file).ok()) {
+            Some(file) => self.with(file, Origin::Above(git::prefix(origin, root))),
+            None => Ok(self.clone()),
+        }
+    }
+
+    fn with(&self, file: impl Read, origin: Origin) -> io::Result<Self> {
+        let mut bytes = Vec::new();
+        if file.take(MAX_RULES_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_RULES_BYTES {
+            let size = MAX_RULES_BYTES >> 20;
+            return Err(io::Error::other(format!("an ignore file is over {size} MiB; shorten it")));
+        }
+        let mut rules = GitignoreBuilder::new(".");
+        for line in text::strip_bom(&String::from_utf8_lossy(&bytes)).lines() {
+            // To git, a malformed pattern is one that matches nothing.
+            let _ = rules.add_line(None, &escape_braces(line));
+        }
+        let rules = rules.build().map_err(io::Error::other)?;
+        Ok(Self(Some(Arc::new(Layer { rules, origin, outer: self.clone() }))))
+    }
+}
+
+impl Layer {
+    fn verdict(&self, path: &str, is_dir: bool) -> Option<bool> {
+        let found = self.rules.matched(path, is_dir);
+        (!found.is_none()).then(|| found.is_ignore())
+    }
+}
+
+/// Braces are plain characters to git, but alternatives to the matcher.
+fn escape_braces(line: &str) -> String {
+    let mut escaped = String::with_capacity(line.len());
+    let mut chars = line.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => escaped.extend(iter::once(c).chain(chars.next())),
+            '{' | '}' => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}

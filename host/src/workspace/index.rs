@@ -1,0 +1,135 @@
+//! The untouched copy of the workspace, and what is known about it without asking the disk.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fs::File,
+    io,
+    ops::Bound,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
+
+use cap_std::fs::Dir;
+
+use super::{Denial, Rules, ignores::Ignores, sys};
+use crate::{
+    base::{RelPath, Sha256},
+    journal::{Blobs, FileState},
+};
+
+pub(super) struct Base {
+    pub root: PathBuf,
+    pub path: PathBuf,
+    pub dir: Dir,
+    pub blobs: Arc<Blobs>,
+    pub rules: Rules,
+    pub index: Index,
+}
+
+#[derive(Default)]
+pub(super) struct Index {
+    pub nodes: BTreeMap<RelPath, Node>,
+    /// What the workspace holds and the copy does not. Of a folder, only the folder is listed.
+    pub omitted: HashMap<RelPath, Omission>,
+}
+
+pub(super) enum Node {
+    File(BaseFile),
+    Folder(Folder),
+    Link(PathBuf),
+}
+
+pub(super) struct BaseFile {
+    pub size: u64,
+    pub mode: u32,
+    pub hash: OnceLock<Sha256>,
+}
+
+pub(super) struct Folder {
+    pub children: Vec<RelPath>,
+    /// The real folder holds more than `children`, so no deletion can empty it.
+    pub partial: bool,
+    /// Staged only for the tracked files in it.
+    pub ignored: bool,
+    pub ignores: Ignores,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Omission {
+    Reserved,
+    Hidden,
+    Ignored,
+    Unusable,
+}
+
+impl Base {
+    pub fn open(&self, path: &RelPath) -> io::Result<File> {
+        Ok(self.dir.open(path)?.into_std())
+    }
+
+    pub fn state(&self, path: &RelPath) -> io::Result<Option<FileState>> {
+        let Some(file) = self.index.file(path) else { return Ok(None) };
+        let hash = match file.hash.get() {
+            Some(hash) => *hash,
+            None => {
+                let hash = Sha256::of_reader(self.open(path)?)?;
+                *file.hash.get_or_init(|| hash)
+            }
+        };
+        Ok(Some(FileState { hash, executable: sys::is_executable(file.mode) }))
+    }
+}
+
+impl Index {
+    pub fn file(&self, path: &RelPath) -> Option<&BaseFile> {
+        match self.nodes.get(path) {
+            Some(Node::File(file)) => Some(file),
+            _ => None,
+        }
+    }
+
+    pub fn folder(&self, path: &str) -> Option<&Folder> {
+        match self.nodes.get(path) {
+            Some(Node::Folder(folder)) => Some(folder),
+            _ => None,
+        }
+    }
+
+    /// Why `path`, or a folder above it, was left out.
+    pub fn omission(&self, path: &RelPath) -> Option<Omission> {
+        path.ancestors().find_map(|path| self.omitted.get(path).copied())
+    }
+}
+
+impl Omission {
+    pub fn denial(self, path: &RelPath) -> Denial {
+        let deny = match self {
+            Self::Reserved => Denial::Reserved,
+            Self::Hidden => Denial::Hidden,
+            Self::Ignored => Denial::Ignored,
+            Self::Unusable => Denial::Unstaged,
+        };
+        deny(path.clone())
+    }
+}
+
+/// The entries strictly below `folder`, in order.
+pub(super) fn below<'a, T>(
+    map: &'a BTreeMap<RelPath, T>,
+    folder: &RelPath,
+) -> impl Iterator<Item = (&'a RelPath, &'a T)> + use<'a, T> {
+    if folder.is_root() {
+        return map.range::<str, _>((Bound::Excluded(""), Bound::Unbounded));
+    }
+    // `0` is the character after `/`.
+    let (first, end) = (format!("{folder}/"), format!("{folder}0"));
+    map.range::<str, _>((Bound::Included(&*first), Bound::Excluded(&*end)))
+}
+
+/// The entries that cannot be files while `path` is one: at it, above it or below it.
+pub(super) fn clashing<'a, T>(
+    map: &'a BTreeMap<RelPath, T>,
+    path: &'a RelPath,
+) -> impl Iterator<Item = (&'a RelPath, &'a T)> {
+    path.ancestors().filter_map(|path| map.get_key_value(path)).chain(below(map, path))
+}

@@ -1,0 +1,25 @@
+//! The user's files: a staged copy, each assignment's view of it, and the way back.
+//!
+//! A [`Stage`] copies the workspace once and never touches that copy again. Every later state is a
+//! [`Tree`]: the copy plus changes whose bytes are in the run's blobs. Agents write through a
+//! [`View`], and only `apply` writes to the workspace itself.
+
+mod access;
+mod claims;
+mod export;
+mod git;
+mod ignores;
+mod index;
+mod remove;
+mod scan;
+mod stage;
+mod sys;
+mod tree;
+mod view;
+
+pub use access::{AccessError, Denial};
+pub use git::git_prefix;
+pub use remove::remove_tree;
+pub use stage::{Rules, Stage, StageError};
+pub use tree::{Entry, Kind, MAX_FILE_BYTES, Tree};
+pub use view::{Closed, View};

@@ -1,0 +1,236 @@
+//! One assignment's private state of the workspace, and the rules for writing to it.
+
+use std::{collections::BTreeSet, iter, sync::Arc};
+
+use parking_lot::Mutex;
+
+use super::{
+    AccessError, Denial, Kind, MAX_FILE_BYTES, Tree,
+    access::{is_reserved, may_lie_in},
+    claims::Moment,
+    stage::Shared,
+    tree::compose,
+};
+use crate::{
+    base::{AgentName, RelPath, Scope},
+    journal::{Change, Changes, FileState},
+};
+
+/// No one can review more, and each one costs memory until the run ends.
+pub(super) const MAX_VIEW_FILES: usize = 10_000;
+
+/// Every version of a file stays in the blobs, so this bounds the disk that a runaway agent fills.
+pub(super) const MAX_VIEW_BYTES: u64 = 512 << 20;
+
+/// A file that is replaced or deleted passes through memory on its way to the blobs.
+const MAX_ORIGINAL_BYTES: u64 = 256 << 20;
+
+/// Paths that are shut to a view although its scope holds them.
+#[derive(Clone, Debug, Default)]
+pub struct Closed {
+    pub paths: BTreeSet<RelPath>,
+    pub globs: Scope,
+    /// Told to the agent that tries.
+    pub reason: String,
+}
+
+/// The stage as it was when an assignment began, plus that assignment's own changes.
+pub struct View {
+    stage: Arc<Mutex<Shared>>,
+    began: Moment,
+    start: Tree,
+    author: AgentName,
+    scope: Scope,
+    closed: Vec<Closed>,
+    /// Locked before `stage`, where both are.
+    work: Mutex<Work>,
+}
+
+struct Work {
+    tree: Tree,
+    own: Changes,
+    touched: BTreeSet<RelPath>,
+    bytes: u64,
+    merged: bool,
+}
+
+impl View {
+    pub(super) fn new(
+        stage: Arc<Mutex<Shared>>,
+        author: AgentName,
+        scope: Scope,
+        closed: Vec<Closed>,
+    ) -> Self {
+        let (began, start) = {
+            let mut stage = stage.lock();
+            (stage.claims.tick(), stage.tree.clone())
+        };
+        let work = Work {
+            tree: start.clone(),
+            own: Changes::new(),
+            touched: BTreeSet::new(),
+            bytes: 0,
+            merged: false,
+        };
+        Self { stage, began, start, author, scope, closed, work: Mutex::new(work) }
+    }
+
+    pub fn tree(&self) -> Tree {
+        self.work.lock().tree.clone()
+    }
+
+    /// The stage when this view was made.
+    pub fn start(&self) -> &Tree {
+        &self.start
+    }
+
+    /// How this view differs from its start.
+    pub fn changes(&self) -> Changes {
+        self.work.lock().own.clone()
+    }
+
+    /// Creates or replaces a file. With `executable: None` it keeps that bit.
+    pub fn write(
+        &self,
+        path: &RelPath,
+        bytes: &[u8],
+        executable: Option<bool>,
+    ) -> Result<FileState, AccessError> {
+        let mut work = self.work.lock();
+        self.permit(&work, path)?;
+        let size = bytes.len() as u64;
+        if size > MAX_FILE_BYTES {
+            return Err(AccessError::TooLarge { path: path.clone(), limit: MAX_FILE_BYTES });
+        }
+        let before = self.prepare(&mut work, path, size)?;
+        let after = FileState {
+            hash: work.tree.blobs().put(bytes).map_err(AccessError::io(path))?,
+            executable: executable.unwrap_or(before.is_some_and(|file| file.executable)),
+        };
+        self.record(&mut work, path, before, Some(after));
+        Ok(after)
+    }
+
+    pub fn delete(&self, path: &RelPath) -> Result<(), AccessError> {
+        let mut work = self.work.lock();
+        self.permit(&work, path)?;
+        if work.tree.kind(path).is_none() {
+            return Err(AccessError::NotFound(path.clone()));
+        }
+        let before = self.prepare(&mut work, path, 0)?;
+        self.record(&mut work, path, before, None);
+        Ok(())
+    }
+
+    pub(super) fn belongs_to(&self, stage: &Arc<Mutex<Shared>>) -> bool {
+        Arc::ptr_eq(&self.stage, stage)
+    }
+
+    pub(super) fn merge(&self) -> Changes {
+        let mut work = self.work.lock();
+        if !std::mem::replace(&mut work.merged, true) {
+            let mut stage = self.stage.lock();
+            for (path, change) in &work.own {
+                stage.tree.record(path, change.clone());
+                stage.claims.note_merge(path, &self.author);
+            }
+            stage.claims.release(self.began);
+        }
+        work.own.clone()
+    }
+
+    /// Checks that this view may change `path`, and that a file can stand there.
+    fn permit(&self, work: &Work, path: &RelPath) -> Result<(), AccessError> {
+        if let Some(denial) = self.denial(work, path) {
+            return Err(denial.into());
+        }
+        for step in iter::successors(Some(path.clone()), RelPath::parent) {
+            match work.tree.kind(&step) {
+                Some(Kind::Link) => return Err(Denial::Link(step).into()),
+                Some(Kind::Dir) if step == *path => return Err(AccessError::IsFolder(step)),
+                Some(Kind::File) if step != *path => return Err(AccessError::NotFolder(step)),
+                Some(Kind::Dir) => break,
+                Some(Kind::File) | None => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn denial(&self, work: &Work, path: &RelPath) -> Option<Denial> {
+        let (tree, base) = (&work.tree, &work.tree.base);
+        let shuts = |closed: &&Closed| {
+            closed.globs.contains(path) || path.ancestors().any(|path| closed.paths.contains(path))
+        };
+        Some(if work.merged {
+            Denial::Ended
+        } else if path.names().any(is_reserved) {
+            Denial::Reserved(path.clone())
+        } else if tree.is_hidden(path) {
+            Denial::Hidden(path.clone())
+        } else if base.rules.protected.iter().any(|protected| may_lie_in(path, protected)) {
+            Denial::Protected(path.clone())
+        } else if let Some(omission) = base.index.omission(path) {
+            omission.denial(path)
+        } else if tree.kind(path).is_none() && tree.is_ignored(path, false) {
+            Denial::Ignored(path.clone())
+        } else if !self.scope.contains(path) {
+            Denial::OutOfScope { path: path.clone(), scope: self.scope.to_string() }
+        } else {
+            let closed = self.closed.iter().find(shuts)?;
+            Denial::Closed { path: path.clone(), reason: closed.reason.clone() }
+        })
+    }
+
+    /// Charges and claims a write of `size` bytes. Returns the file that it replaces, whose bytes
+    /// are then in the blobs.
+    fn prepare(
+        &self,
+        work: &mut Work,
+        path: &RelPath,
+        size: u64,
+    ) -> Result<Option<FileState>, AccessError> {
+        let files = work.touched.len() + usize::from(!work.touched.contains(path));
+        if files > MAX_VIEW_FILES || work.bytes + size > MAX_VIEW_BYTES {
+            return Err(AccessError::Full { files: MAX_VIEW_FILES, bytes: MAX_VIEW_BYTES });
+        }
+        let base = &self.start.base;
+        let original = base.index.file(path).filter(|_| !work.tree.changes().contains_key(path));
+        if original.is_some_and(|file| file.size > MAX_ORIGINAL_BYTES) {
+            return Err(AccessError::TooLarge { path: path.clone(), limit: MAX_ORIGINAL_BYTES });
+        }
+        self.stage.lock().claims.claim(self.began, &self.author, path)?;
+        work.touched.insert(path.clone());
+        work.bytes += size;
+        if let Some(original) = original {
+            let stored = base.dir.read(path).and_then(|bytes| base.blobs.put(&bytes));
+            let hash = stored.map_err(AccessError::io(path))?;
+            original.hash.get_or_init(|| hash);
+        }
+        work.tree.file(path).map_err(AccessError::io(path))
+    }
+
+    fn record(
+        &self,
+        work: &mut Work,
+        path: &RelPath,
+        before: Option<FileState>,
+        after: Option<FileState>,
+    ) {
+        if before == after {
+            return;
+        }
+        let mut change = Change { before, after, author: self.author.clone() };
+        compose(&mut work.own, path, change.clone());
+        // Undoing its own work does not make this agent the author of an earlier agent's.
+        if let Some(earlier) = self.start.changes().get(path).filter(|old| old.after == after) {
+            change.author = earlier.author.clone();
+        }
+        work.tree.record(path, change);
+    }
+}
+
+impl Drop for View {
+    fn drop(&mut self) {
+        self.stage.lock().claims.release(self.began);
+    }
+}
