@@ -1,0 +1,186 @@
+//! The site of the `landlock` tier and of unconfined commands: a copy, away from the real path.
+
+use std::{
+    fs, io,
+    os::unix::fs::symlink,
+    path::{Path, PathBuf},
+};
+
+use tempfile::NamedTempFile;
+
+use super::{
+    deps::{Dep, DepKind},
+    disk,
+    environment::{Environment, Folders},
+    job::Walls,
+    mirror::{Form, Mirror},
+    reach::Reach,
+    sandbox::Shared,
+    shadow::Shadow,
+    workdir::{Prepared, Request, Site},
+};
+use crate::base::RelPath;
+
+/// Without a namespace there is no private `/proc`. Landlock closes other processes' memory,
+/// environment and files in it.
+const READABLE: [&str; 5] =
+    ["/dev/random", "/dev/urandom", "/etc/hosts", "/proc", "/sys/fs/cgroup"];
+const WRITABLE: [&str; 4] = ["/dev/full", "/dev/null", "/dev/shm", "/dev/zero"];
+
+/// Where JavaScript tools write inside `node_modules`.
+const NODE_CACHES: [&str; 4] = [".cache", ".tmp", ".vite", ".vite-temp"];
+
+/// The path of a socket is at most 107 bytes, and tools add up to about 50 to `TMPDIR`.
+const MAX_TEMP_PATH: usize = 56;
+
+pub struct Copied {
+    dir: PathBuf,
+    confined: bool,
+    mirror: Option<Mirror>,
+    /// Once the shadows are built, what must be readable for their links to work.
+    shadows: Option<Vec<PathBuf>>,
+    /// The writable folders in the shadows.
+    caches: Vec<PathBuf>,
+    /// A short name for the temporary folder.
+    temp_link: Option<NamedTempFile<()>>,
+}
+
+impl Copied {
+    pub fn new(dir: PathBuf, confined: bool) -> Self {
+        Self { dir, confined, mirror: None, shadows: None, caches: Vec::new(), temp_link: None }
+    }
+
+    /// Named as the workspace is, since some tools take the project's name from its folder.
+    fn view(&self, sandbox: &Shared) -> PathBuf {
+        self.dir.join("view").join(sandbox.tree.root().file_name().unwrap_or("root".as_ref()))
+    }
+
+    fn shadow_of(&self, dep: &Dep) -> PathBuf {
+        self.dir.join("deps").join(&dep.path)
+    }
+
+    /// Returns the real folders that the shadows lead to.
+    fn build_shadows(&mut self, sandbox: &Shared) -> io::Result<Vec<PathBuf>> {
+        disk::renew(&self.dir.join("deps"))?;
+        self.caches.clear();
+        let (view, mut readable) = (self.view(sandbox), Vec::new());
+        for (dep, hidden) in sandbox.deps_and_hidden() {
+            if matches!(dep.kind, DepKind::Build | DepKind::File) {
+                continue;
+            }
+            let shadow = self.shadow_of(dep);
+            Shadow { dep, root: sandbox.tree.root(), view: &view, omitted: hidden }
+                .build(&shadow)?;
+            if dep.kind == DepKind::Node {
+                for cache in NODE_CACHES.map(|name| shadow.join(name)) {
+                    disk::renew(&cache)?;
+                    self.caches.push(cache);
+                }
+            }
+            let closed = hidden.iter().map(|path| dep.real.join(path)).collect();
+            let mut reach = Reach::new(closed, Vec::new());
+            reach.grant(&dep.real);
+            readable.extend(reach.roots().cloned());
+        }
+        Ok(readable)
+    }
+
+    fn attach_deps(&self, request: &Request<'_>, view: &Path) -> io::Result<()> {
+        for (dep, hidden) in request.sandbox.deps_and_hidden() {
+            let report = request.report.and_then(|report| dep.inner(report));
+            match (dep.kind, report) {
+                (DepKind::Build, _) => drop(disk::make_folder(view, &dep.path)?),
+                (DepKind::File, _) => drop(fs::copy(&dep.real, disk::clear(view, &dep.path)?)?),
+                (_, None) => symlink(self.shadow_of(dep), disk::clear(view, &dep.path)?)?,
+                // The lasting shadow is read-only, so this gate gets one of its own.
+                (_, Some(report)) => {
+                    let omitted = &[hidden, &[report]].concat();
+                    let shadow = Shadow { dep, root: request.tree.root(), view, omitted };
+                    shadow.build(&disk::clear(view, &dep.path)?)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn confine(&mut self, request: &Request<'_>, view: &Path) -> io::Result<(Environment, Walls)> {
+        let Request { sandbox, command, .. } = *request;
+        let [home, temp, cache] = ["home", "tmp", "cache"].map(|name| self.dir.join(name));
+        let cargo = home.join(".cargo");
+        disk::remove(&home)?;
+        fs::create_dir_all(&cargo)?;
+        disk::renew(&temp)?;
+        disk::ensure(&cache)?;
+        if let Some(real) = &sandbox.toolchains().cargo {
+            fs::write(cargo.join("config.toml"), &real.config)?;
+            real.shared()
+                .try_for_each(|folder| symlink(&folder, cargo.join(disk::name(&folder))))?;
+        }
+        if self.temp_link.is_none() && temp.as_os_str().len() > MAX_TEMP_PATH {
+            // Without it, only tools that make sockets there fail.
+            let link = tempfile::Builder::new().prefix("cave-").make(|link| symlink(&temp, link));
+            self.temp_link = link.ok();
+        }
+        let short_temp = self.temp_link.as_ref().map_or(&*temp, NamedTempFile::path);
+        let folders = Folders { home: &home, temp: short_temp, cache: &cache, cargo: &cargo };
+        let environment = Environment::clean(sandbox, &folders);
+
+        let shared = |paths: &'static [&str]| {
+            let apart = |path: &PathBuf| !sandbox.closed.iter().any(|own| own.starts_with(path));
+            paths.iter().map(PathBuf::from).filter(apart)
+        };
+        let mut read: Vec<_> = sandbox.reach(command).roots().cloned().collect();
+        read.extend(shared(&READABLE).chain([self.dir.join("deps")]));
+        read.extend(self.shadows.iter().flatten().cloned());
+        let mut write = vec![view.to_owned(), home, temp, cache];
+        write.extend(shared(&WRITABLE).chain(self.caches.iter().cloned()));
+        Ok((environment, Walls::Landlock { read, write }))
+    }
+}
+
+impl Site for Copied {
+    fn prepare(&mut self, request: &Request<'_>) -> io::Result<Prepared> {
+        let Request { sandbox, tree, command, report } = *request;
+        let view = self.view(sandbox);
+        match &mut self.mirror {
+            // Nothing built outside is ever seen here, so only this site's own builds matter.
+            Some(mirror) => mirror.sync(tree, &sandbox.deps, std::time::UNIX_EPOCH)?,
+            None => self.mirror = Some(Mirror::create(view.clone(), Form::Whole, tree)?),
+        }
+        if self.shadows.is_none() {
+            self.shadows = Some(self.build_shadows(sandbox)?);
+        }
+        self.attach_deps(request, &view)?;
+        if let Some(report) = report
+            && disk::find(&view, report).is_some_and(|old| !old.is_dir())
+        {
+            fs::remove_file(view.join(report))?;
+        }
+
+        let (mut environment, walls) = match self.confined {
+            true => self.confine(request, &view)?,
+            false => (Environment::ambient(), Walls::None),
+        };
+        environment.complete(sandbox, &view, command);
+        environment.lead("PYTHONPATH", sandbox.editable().iter().map(|folder| view.join(folder)));
+        // Git would otherwise take any repository around the copy for the project's.
+        environment.set("GIT_CEILING_DIRECTORIES", &self.dir);
+        Ok(Prepared { view, environment, walls })
+    }
+
+    fn mirror(&self) -> Option<&Mirror> {
+        self.mirror.as_ref()
+    }
+
+    fn locate(&self, sandbox: &Shared, report: &RelPath) -> (PathBuf, RelPath) {
+        (self.view(sandbox), report.clone())
+    }
+
+    fn wipe(&mut self) -> io::Result<()> {
+        self.mirror = None;
+        self.caches.iter().try_for_each(|cache| disk::renew(cache))?;
+        ["view", "home", "tmp", "cache"]
+            .iter()
+            .try_for_each(|name| disk::remove(&self.dir.join(name)))
+    }
+}

@@ -1,0 +1,256 @@
+//! Deps: the ignored parts of the user's workspace, such as `.venv`, that commands may use.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use super::{ConfineError, disk, mirror::files_at};
+use crate::{
+    base::{RelPath, Scope},
+    workspace::Tree,
+};
+
+/// The folders that tools keep beside each kind of manifest. All are looked for at the top.
+const USUAL: [(&str, &[&str]); 4] = [
+    (".venv", &["pyproject.toml", "setup.py", "requirements.txt"]),
+    ("node_modules", &["package.json"]),
+    ("target", &["Cargo.toml"]),
+    ("vendor", &["go.mod", "composer.json", "Gemfile"]),
+];
+const USUAL_AT_TOP: [&str; 2] = ["venv", "env"];
+
+/// In path order, and none inside another.
+pub struct Deps(Vec<Dep>);
+
+pub struct Dep {
+    pub path: RelPath,
+    /// Where it is, with links resolved.
+    pub real: PathBuf,
+    pub kind: DepKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum DepKind {
+    Venv,
+    Node,
+    /// Output that can be built again, and has to be writable.
+    Build,
+    Folder,
+    File,
+}
+
+impl Deps {
+    pub fn find(
+        tree: &Tree,
+        asked: Option<Vec<RelPath>>,
+        private: &[PathBuf],
+    ) -> Result<Self, ConfineError> {
+        let strict = asked.is_some();
+        let mut deps = Self(Vec::new());
+        for path in asked.map_or_else(|| usual(tree), BTreeSet::from_iter) {
+            match Dep::at(tree, &path, private) {
+                Ok(Some(dep)) if !deps.holds(&path) => deps.0.push(dep),
+                Err(why) if strict => return Err(ConfineError::Dep { path, why }),
+                Ok(_) | Err(_) => {}
+            }
+        }
+        // Any project may have an ignored `env` for its secrets, so the name alone is not enough.
+        let named_only = |dep: &Dep| dep.path.as_str() == "env" && dep.kind != DepKind::Venv;
+        deps.0.retain(|dep| strict || !(dep.kind == DepKind::File || named_only(dep)));
+        Ok(deps)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Dep> {
+        self.0.iter()
+    }
+
+    /// Whether `path` is a dep or lies in one.
+    pub fn holds(&self, path: &RelPath) -> bool {
+        self.iter().any(|dep| path.starts_with(&dep.path))
+    }
+
+    pub fn lie_below(&self, folder: &RelPath) -> bool {
+        self.iter().any(|dep| dep.path.starts_with(folder))
+    }
+
+    /// Refuses a tree with a change that a dep would cover, and that would so go untested.
+    pub fn check_clear_of(&self, tree: &Tree) -> Result<(), ConfineError> {
+        for (path, change) in tree.changes() {
+            let clashes = |dep: &&Dep| {
+                path.starts_with(&dep.path) || change.after.is_some() && dep.path.starts_with(path)
+            };
+            if let Some(dep) = self.iter().find(clashes) {
+                return Err(ConfineError::ChangedDep { path: path.clone(), dep: dep.path.clone() });
+            }
+        }
+        Ok(())
+    }
+
+    /// The folders of programs, outermost deps first.
+    pub fn bins(&self) -> Vec<PathBuf> {
+        let mut deps: Vec<_> = self.iter().filter(|dep| dep.kind != DepKind::Build).collect();
+        deps.sort_by_key(|dep| dep.path.names().count());
+        let bins = deps.into_iter().flat_map(|dep| ["bin", ".bin"].map(|bin| (dep, bin)));
+        (bins.filter(|(dep, bin)| dep.real.join(bin).is_dir()))
+            .map(|(dep, bin)| dep.path.as_path().join(bin))
+            .collect()
+    }
+
+    /// When cargo last built anything in a dep, by the clock that it saw, which may be ahead.
+    pub fn last_built(&self) -> SystemTime {
+        let targets = self.iter().filter(|dep| dep.kind == DepKind::Build);
+        let profiles = (targets.flat_map(|dep| disk::children(&dep.real)))
+            .flat_map(|profile| disk::children(&profile).chain([profile]));
+        let records = (profiles.flat_map(|profile| disk::children(&profile.join(".fingerprint"))))
+            .flat_map(|unit| disk::children(&unit));
+        let times = records.filter_map(|record| record.symlink_metadata().ok()?.modified().ok());
+        times.max().unwrap_or(SystemTime::UNIX_EPOCH)
+    }
+}
+
+impl Dep {
+    /// `None` if there is nothing for commands to see.
+    fn at(tree: &Tree, path: &RelPath, private: &[PathBuf]) -> Result<Option<Self>, &'static str> {
+        if path.is_root() || path.names().any(|name| name.eq_ignore_ascii_case(".git")) {
+            return Err("commands never see the real workspace, or `.git`");
+        }
+        let (Some(_), Ok(real)) =
+            (disk::find(tree.root(), path), tree.root().join(path).canonicalize())
+        else {
+            return Ok(None);
+        };
+        if tree.is_hidden(path) {
+            return Ok(None);
+        }
+        let staged = files_at(tree, path);
+        let is_marker = |file: &RelPath| file.file_name().is_some_and(|n| n.starts_with(".git"));
+        if tree.kind(path).is_some() && !(real.is_dir() && staged.iter().all(is_marker)) {
+            return Err("it is not ignored, so commands see it already");
+        }
+        if private.iter().any(|own| real.starts_with(own) || own.starts_with(&real)) {
+            return Err("it overlaps cave-host's own files");
+        }
+        let kind = if real.is_file() {
+            DepKind::File
+        } else if !real.is_dir() {
+            return Err("it is neither a file nor a folder");
+        } else if real.join("pyvenv.cfg").is_file() {
+            DepKind::Venv
+        } else if disk::name(&real) == "node_modules" {
+            DepKind::Node
+        } else if path.file_name() == Some("target") || real.join("CACHEDIR.TAG").is_file() {
+            DepKind::Build
+        } else {
+            DepKind::Folder
+        };
+        // A repository may come with a link to anywhere; only what is plainly installed is followed.
+        let installed = matches!(kind, DepKind::Venv | DepKind::Node)
+            || real.join(".rustc_info.json").is_file();
+        if real != tree.root().join(path) && (!installed || tree.root().starts_with(&real)) {
+            return Err("it is a link; give the command `read` of where it leads instead");
+        }
+        Ok(Some(Self { path: path.clone(), real, kind }))
+    }
+
+    /// An overlay keeps the owner's rights, so a build folder of another user's must start cold.
+    pub fn is_overlaid(&self) -> bool {
+        let user = rustix::process::geteuid().as_raw();
+        match self.kind {
+            DepKind::Build => fs::metadata(&self.real).is_ok_and(|real| real.uid() == user),
+            kind => kind != DepKind::File,
+        }
+    }
+
+    /// A path of the workspace that lies below this dep, relative to it.
+    pub fn inner(&self, path: &RelPath) -> Option<RelPath> {
+        RelPath::new(path.as_str().strip_prefix(self.path.as_str())?.strip_prefix('/')?).ok()
+    }
+
+    /// The outermost paths in it that `hide` holds, relative to it.
+    pub fn hidden(&self, hide: &Scope) -> Vec<RelPath> {
+        let (mut hidden, mut folders) = (Vec::new(), vec![RelPath::root()]);
+        while let Some(folder) = folders.pop() {
+            let Ok(full) = self.path.join(folder.as_str()) else { continue };
+            if !hide.patterns().iter().any(|glob| may_match_below(glob, &full)) {
+                continue;
+            }
+            for child in disk::children(&self.real.join(&folder)) {
+                let name = disk::name(&child);
+                match (full.join(name), folder.join(name)) {
+                    _ if name.is_empty() => {}
+                    (Ok(full), Ok(inner)) if hide.contains(&full) => hidden.push(inner),
+                    (_, Ok(inner)) if is_real_folder(&child) => folders.push(inner),
+                    _ => {}
+                }
+            }
+        }
+        hidden
+    }
+}
+
+fn is_real_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_dir())
+}
+
+/// False only where the glob's plain beginning rules out all that is in `folder`.
+fn may_match_below(glob: &str, folder: &RelPath) -> bool {
+    // Either may hold a `/`, so the glob cannot be taken name by name.
+    if glob.contains(['{', '[']) {
+        return true;
+    }
+    let mut parts = glob.split('/');
+    for name in folder.names() {
+        match parts.next() {
+            Some(part) if part.contains("**") => return true,
+            Some(part) if part == name || part.contains(['*', '?', '\\']) => {}
+            _ => return false,
+        }
+    }
+    parts.next().is_some()
+}
+
+fn usual(tree: &Tree) -> BTreeSet<RelPath> {
+    let at_top = USUAL.iter().map(|(name, _)| name).chain(&USUAL_AT_TOP);
+    let files = files_at(tree, &RelPath::root());
+    let nested = files.iter().filter_map(|file| {
+        let manifest = file.file_name()?;
+        let (name, _) = USUAL.iter().find(|(_, manifests)| manifests.contains(&manifest))?;
+        file.parent()?.join(name).ok()
+    });
+    at_top.filter_map(|name| RelPath::new(name).ok()).chain(nested).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_glob_for_elsewhere_costs_no_walk() {
+        let venv = RelPath::new(".venv/lib").unwrap();
+        assert!(!may_match_below("secrets/**", &venv));
+        assert!(!may_match_below("*.pem", &venv));
+        assert!(may_match_below("**/*.pem", &venv));
+    }
+
+    proptest! {
+        #![proptest_config(crate::base::seeded())]
+
+        #[test]
+        fn the_walk_skips_nothing_that_is_hidden(
+            glob in "(a|b|\\*|\\*\\*|\\{a,b/a\\}|\\?)(/(a|b|\\*|\\*\\*|\\[ab\\])){0,3}",
+            folder in "[ab](/[ab]){0,2}",
+            rest in "[ab](/[ab])?",
+        ) {
+            let (hide, folder) = (Scope::new([&glob]).unwrap(), RelPath::new(&folder).unwrap());
+            if !hide.contains(&folder) && hide.contains(&folder.join(&rest).unwrap()) {
+                prop_assert!(may_match_below(&glob, &folder));
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Landlock: which files a command may open, and whom it may signal or connect to.
+
+use std::{io, path::Path, ptr};
+
+use landlock::{
+    ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, RulesetStatus,
+    Scope, make_bitflags, path_beneath_rules,
+};
+
+use super::Step;
+
+/// Before this version (Linux 6.2), any file of the user's could be truncated.
+const STOPS_TRUNCATION: i32 = 3;
+pub const SCOPES_SIGNALS: i32 = 6;
+pub const SCOPES_UNIX_SOCKETS: i32 = 9;
+
+/// The newest version whose rights are accounted for here.
+const KNOWN: ABI = ABI::V9;
+
+/// This kernel's version of Landlock, or 0 if it has none.
+#[allow(unsafe_code)]
+pub fn landlock_abi() -> i32 {
+    const ASK_VERSION: u32 = 1;
+    // SAFETY: with this flag the call takes a null pointer and only returns a number.
+    let version = unsafe {
+        libc::syscall(libc::SYS_landlock_create_ruleset, ptr::null::<u8>(), 0_usize, ASK_VERSION)
+    };
+    version.max(0) as i32
+}
+
+/// The version, if Landlock can be the only wall around files.
+pub fn required_abi() -> io::Result<i32> {
+    match landlock_abi() {
+        0 => Err(io::Error::other("this kernel has no Landlock, or it is switched off")),
+        ..STOPS_TRUNCATION => Err(io::Error::other("this kernel's Landlock is too old")),
+        abi => Ok(abi),
+    }
+}
+
+pub fn restrict(
+    read: impl IntoIterator<Item = impl AsRef<Path>>,
+    write: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> io::Result<()> {
+    match enforce(read, write).map_err(io::Error::other).step("apply Landlock")? {
+        RulesetStatus::NotEnforced => Err(io::Error::other("the kernel did not apply Landlock")),
+        RulesetStatus::PartiallyEnforced | RulesetStatus::FullyEnforced => Ok(()),
+    }
+}
+
+fn enforce(
+    read: impl IntoIterator<Item = impl AsRef<Path>>,
+    write: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<RulesetStatus, RulesetError> {
+    let all = AccessFs::from_all(KNOWN);
+    let mut rules =
+        Ruleset::default().handle_access(all)?.scope(Scope::from_all(KNOWN))?.create()?;
+    rules = rules.add_rules(path_beneath_rules(read, AccessFs::from_read(KNOWN)))?;
+    for path in write {
+        // Process pools keep their semaphores here. Other programs' files are here too, so it
+        // cannot be listed.
+        let rights = if path.as_ref() == Path::new("/dev/shm") {
+            make_bitflags!(AccessFs::{ MakeReg | ReadFile | WriteFile | Truncate | RemoveFile })
+        } else {
+            all
+        };
+        rules = rules.add_rules(path_beneath_rules([path], rights))?;
+    }
+    Ok(rules.restrict_self()?.ruleset)
+}

@@ -1,0 +1,191 @@
+//! Seccomp: the system calls that reach past namespaces and Landlock.
+
+use std::{
+    io,
+    mem::offset_of,
+    os::fd::{FromRawFd, OwnedFd},
+};
+
+use libc::{
+    BPF_ABS, BPF_ALU, BPF_AND, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long,
+    seccomp_data, sock_filter,
+};
+
+#[derive(Clone, Copy)]
+pub struct Policy {
+    pub sockets: Sockets,
+    /// Whether the helper must approve each signal.
+    pub refereed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sockets {
+    /// Only connected pairs, since nothing else would stop a connection to the outside.
+    Pairs,
+    /// Unix sockets too, which Landlock keeps inside.
+    Unix,
+    /// Every family that a network namespace keeps inside.
+    Namespaced,
+}
+
+/// The `AUDIT_ARCH` of this build. Under any other, calls have other numbers.
+const ARCH: Option<u32> = if cfg!(target_arch = "x86_64") {
+    Some(0xC000_003E)
+} else if cfg!(all(target_arch = "aarch64", target_endian = "little")) {
+    Some(0xC000_00B7)
+} else if cfg!(target_arch = "riscv64") {
+    Some(0xC000_00F3)
+} else {
+    None
+};
+
+/// From here up are the x32 aliases of ordinary calls.
+const FIRST_ALIAS: u32 = 0x4000_0000;
+
+/// Numbers that are the same on each architecture above, and that `libc` lacks on some.
+const SYS_FCHMODAT2: c_long = 452;
+const F_SETOWN_EX: u32 = 15;
+const FIOSETOWN: u32 = 0x8901;
+const SIOCSPGRP: u32 = 0x8902;
+
+const ALLOW: u32 = libc::SECCOMP_RET_ALLOW;
+const REFUSE: u32 = libc::SECCOMP_RET_ERRNO | libc::EPERM as u32;
+/// Makes a library fall back to an older call, which the filter can inspect.
+const ABSENT: u32 = libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32;
+
+/// Installs the filter. A refereed one gives the descriptor on which its requests arrive.
+#[allow(unsafe_code)]
+pub fn restrict(policy: Policy) -> io::Result<Option<OwnedFd>> {
+    let arch = ARCH.ok_or_else(|| io::Error::other("there is none for this processor"))?;
+    let Filter(mut code) = filter(arch, policy);
+    let program = libc::sock_fprog { len: code.len() as u16, filter: code.as_mut_ptr() };
+    let flags = if policy.refereed { libc::SECCOMP_FILTER_FLAG_NEW_LISTENER } else { 0 };
+    // SAFETY: `program` describes `code`, and both outlive the call.
+    let result = unsafe {
+        libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const program)
+    };
+    if result == -1 {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: with that flag the result is a new descriptor, which nothing else owns.
+    Ok(policy.refereed.then(|| unsafe { OwnedFd::from_raw_fd(result as i32) }))
+}
+
+fn filter(arch: u32, policy: Policy) -> Filter {
+    use libc::*;
+
+    let mut filter = Filter::new(arch);
+    // io_uring makes calls that no filter sees, and clone3 hides its flags in memory.
+    filter.always(&[SYS_io_uring_setup, SYS_io_uring_enter, SYS_io_uring_register], ABSENT);
+    filter.always(&[SYS_clone3], ABSENT);
+    // Other processes' memory and files, the user's keyrings, and the kernel's own insides.
+    filter.always(&[SYS_ptrace, SYS_process_vm_readv, SYS_process_vm_writev], REFUSE);
+    filter.always(&[SYS_pidfd_getfd, SYS_keyctl, SYS_add_key, SYS_request_key], REFUSE);
+    filter.always(&[SYS_bpf, SYS_perf_event_open, SYS_userfaultfd, SYS_syslog], REFUSE);
+    // A new user namespace would bring capabilities back.
+    filter.always(&[SYS_setns], REFUSE);
+    filter.refuse_bits(SYS_unshare, 0, CLONE_NEWUSER as u32);
+    filter.refuse_bits(SYS_clone, 0, CLONE_NEWUSER as u32);
+
+    if policy.sockets == Sockets::Namespaced {
+        let families = [AF_UNIX, AF_INET, AF_INET6, AF_NETLINK].map(|family| family as u32);
+        filter.by_argument(SYS_socket, (0, !0), &families, (ALLOW, REFUSE));
+    } else {
+        keep_off_shared_things(&mut filter, policy);
+    }
+    filter.0.push(statement(BPF_RET | BPF_K, ALLOW));
+    filter
+}
+
+/// Without namespaces, the network, IPC objects and process ids are the user's own.
+fn keep_off_shared_things(filter: &mut Filter, policy: Policy) {
+    use libc::*;
+
+    if policy.sockets == Sockets::Unix {
+        filter.by_argument(SYS_socket, (0, !0), &[AF_UNIX as u32], (ALLOW, REFUSE));
+        filter.by_argument(SYS_socketpair, (0, !0), &[AF_UNIX as u32], (ALLOW, REFUSE));
+    } else {
+        filter.always(&[SYS_socket, SYS_connect, SYS_bind], REFUSE);
+        // One of a datagram pair can still send to any address.
+        let connected = [SOCK_STREAM as u32, SOCK_SEQPACKET as u32];
+        filter.by_argument(SYS_socketpair, (1, 0xF), &connected, (ALLOW, REFUSE));
+    }
+    filter.always(&[SYS_shmget, SYS_shmat, SYS_shmctl, SYS_mq_open, SYS_mq_unlink], REFUSE);
+    filter.always(&[SYS_msgget, SYS_msgsnd, SYS_msgrcv, SYS_msgctl], REFUSE);
+    filter.always(&[SYS_semget, SYS_semop, SYS_semtimedop, SYS_semctl], REFUSE);
+    // Lowering another process's limits is as good as killing it.
+    filter.by_argument(SYS_prlimit64, (0, !0), &[0], (ALLOW, REFUSE));
+    // Landlock does not cover modes, and this bit would lend the user's identity to others.
+    #[cfg(target_arch = "x86_64")]
+    filter.refuse_bits(SYS_chmod, 1, S_ISUID);
+    filter.refuse_bits(SYS_fchmod, 1, S_ISUID);
+    filter.refuse_bits(SYS_fchmodat, 2, S_ISUID);
+    filter.refuse_bits(SYS_FCHMODAT2, 2, S_ISUID);
+
+    if policy.refereed {
+        filter.always(&[SYS_kill, SYS_tkill, SYS_tgkill], SECCOMP_RET_USER_NOTIF);
+        filter.always(&[SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo], SECCOMP_RET_USER_NOTIF);
+        filter.always(&[SYS_pidfd_send_signal], ABSENT);
+        // The owner of a descriptor is sent a signal when it is ready.
+        filter.by_argument(SYS_fcntl, (1, !0), &[F_SETOWN as u32, F_SETOWN_EX], (REFUSE, ALLOW));
+        filter.by_argument(SYS_ioctl, (1, !0), &[FIOSETOWN, SIOCSPGRP], (REFUSE, ALLOW));
+    }
+}
+
+/// A BPF program. Between rules the accumulator holds the call's number, and a rule that matches
+/// the number always returns.
+struct Filter(Vec<sock_filter>);
+
+impl Filter {
+    fn new(arch: u32) -> Self {
+        Self(vec![
+            load(offset_of!(seccomp_data, arch)),
+            jump(BPF_JEQ, arch, 1, 0),
+            statement(BPF_RET | BPF_K, ABSENT),
+            load(offset_of!(seccomp_data, nr)),
+            jump(BPF_JGE, FIRST_ALIAS, 0, 1),
+            statement(BPF_RET | BPF_K, ABSENT),
+        ])
+    }
+
+    fn always(&mut self, calls: &[c_long], action: u32) {
+        for &call in calls {
+            self.0.extend([jump(BPF_JEQ, call as u32, 0, 1), statement(BPF_RET | BPF_K, action)]);
+        }
+    }
+
+    /// Decides by whether the masked low half of an argument is among `values`.
+    fn by_argument(
+        &mut self,
+        call: c_long,
+        (argument, mask): (usize, u32),
+        values: &[u32],
+        (among, otherwise): (u32, u32),
+    ) {
+        let count = values.len() as u8;
+        self.0.extend([
+            jump(BPF_JEQ, call as u32, 0, count + 4),
+            load(offset_of!(seccomp_data, args) + argument * size_of::<u64>()),
+            statement(BPF_ALU | BPF_AND | BPF_K, mask),
+        ]);
+        let tests = values.iter().zip((1..=count).rev());
+        self.0.extend(tests.map(|(&value, ahead)| jump(BPF_JEQ, value, ahead, 0)));
+        self.0.extend([otherwise, among].map(|action| statement(BPF_RET | BPF_K, action)));
+    }
+
+    fn refuse_bits(&mut self, call: c_long, argument: usize, bits: u32) {
+        self.by_argument(call, (argument, bits), &[0], (ALLOW, REFUSE));
+    }
+}
+
+fn statement(code: u32, k: u32) -> sock_filter {
+    sock_filter { code: code as u16, jt: 0, jf: 0, k }
+}
+
+fn load(offset: usize) -> sock_filter {
+    statement(BPF_LD | BPF_W | BPF_ABS, offset as u32)
+}
+
+fn jump(test: u32, k: u32, jt: u8, jf: u8) -> sock_filter {
+    sock_filter { code: (BPF_JMP | test | BPF_K) as u16, jt, jf, k }
+}

@@ -1,0 +1,41 @@
+//! Every bound on a command, with what it protects against.
+
+use std::time::Duration;
+
+/// Output goes into a model's context, where more would crowd out the task.
+pub const OUTPUT_BYTES: usize = 32 << 10;
+
+/// Processes and threads together. Enough for a parallel build on a large machine; a fork bomb
+/// stops well short of the system's own limit.
+pub const TASKS: u64 = 4096;
+
+/// One file. Above any real build artefact; stops a runaway log before it fills the disk.
+pub const FILE_BYTES: u64 = 4 << 30;
+
+/// The private home, `/tmp` and `/dev/shm` together, which live in memory.
+pub const TEMP_BYTES: u64 = 4 << 30;
+
+/// Changed files are held in memory and journalled, so one file and all of them are bounded.
+pub const KEPT_FILE_BYTES: u64 = 16 << 20;
+pub const KEPT_BYTES: u64 = 128 << 20;
+
+/// A formatter may touch every source file; more than this is generated output.
+pub const KEPT_FILES: usize = 10_000;
+
+/// Each dropped path is told to the model.
+pub const DROPPED_PATHS: usize = 50;
+
+/// A JUnit report is parsed in memory. This holds about 100,000 tests.
+pub const REPORT_BYTES: u64 = 32 << 20;
+
+/// Launchers and `.pth` files are small; anything larger is a binary, which cannot be remapped.
+pub const SCRIPT_BYTES: u64 = 1 << 20;
+
+/// How often the helper reaps orphans and counts processes.
+pub const TICK: Duration = Duration::from_millis(50);
+
+/// How long the helper gets to kill a command's processes, should one be stuck in the kernel.
+pub const GRACE: Duration = Duration::from_secs(10);
+
+/// A trial or probe takes milliseconds; one that hangs must not hang start-up.
+pub const PROBE_TIME: Duration = Duration::from_secs(20);

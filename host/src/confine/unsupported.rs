@@ -1,0 +1,62 @@
+//! Systems other than Unix, where components run but commands are refused.
+
+use std::path::Path;
+
+use super::{Chosen, ConfineError, Found, Outcome, Proof, Setup, TierError};
+use crate::{
+    base::RelPath,
+    team::{CommandSpec, Tier},
+    workspace::Tree,
+};
+
+pub struct Sandbox(Vec<RelPath>);
+
+pub struct Workdir;
+
+pub fn run_helper_if_asked() {}
+
+pub async fn choose_tier(_: Option<Tier>, _: &Path) -> Result<Chosen, TierError> {
+    Err(TierError::System)
+}
+
+pub async fn prove(_: Tier, _: &Path) -> Result<Vec<Proof>, ConfineError> {
+    Err(refusal())
+}
+
+impl Sandbox {
+    pub fn new(setup: Setup) -> Result<Self, ConfineError> {
+        Ok(Self(setup.deps.unwrap_or_default()))
+    }
+
+    pub fn deps(&self) -> &[RelPath] {
+        &self.0
+    }
+
+    pub fn workdir(&self, _: Option<Tier>) -> Workdir {
+        Workdir
+    }
+}
+
+impl Workdir {
+    pub async fn run(
+        &mut self,
+        _: &Tree,
+        _: &CommandSpec,
+        _: &[String],
+    ) -> Result<(Outcome, Vec<Found>), ConfineError> {
+        Err(refusal())
+    }
+
+    pub async fn check(
+        &mut self,
+        _: &Tree,
+        _: &CommandSpec,
+        _: &[String],
+    ) -> Result<(Outcome, Option<Vec<u8>>), ConfineError> {
+        Err(refusal())
+    }
+}
+
+fn refusal() -> ConfineError {
+    ConfineError::Start("commands need a Unix system; on Windows, run cave-host under WSL".into())
+}
