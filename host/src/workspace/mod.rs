@@ -2,10 +2,12 @@
 //!
 //! A [`Stage`] copies the workspace once and never touches that copy again. Every later state is a
 //! [`Tree`]: the copy plus changes whose bytes are in the run's blobs. Agents write through a
-//! [`View`], and only `apply` writes to the workspace itself.
+//! [`View`], and only [`apply()`] writes to the workspace itself.
 
 mod access;
+mod apply;
 mod claims;
+mod diff;
 mod export;
 mod git;
 mod ignores;
@@ -14,10 +16,14 @@ mod remove;
 mod scan;
 mod stage;
 mod sys;
+#[cfg(all(test, unix))]
+mod tests;
 mod tree;
 mod view;
 
 pub use access::{AccessError, Denial};
+pub use apply::{ApplyError, Recovered, apply, recover};
+pub use diff::diff;
 pub use git::git_prefix;
 pub use remove::remove_tree;
 pub use stage::{Rules, Stage, StageError};

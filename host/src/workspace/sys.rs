@@ -72,6 +72,22 @@ pub fn write_new(
     file.set_modified(modified)
 }
 
+/// Renames, unless `to` exists. That is one atomic act where the file system has one for it.
+pub fn rename_new(from_dir: &Dir, from: &str, to_dir: &Dir, to: &str) -> io::Result<()> {
+    #[cfg(any(target_os = "linux", target_vendor = "apple"))]
+    {
+        use rustix::{fs::RenameFlags, io::Errno};
+        match rustix::fs::renameat_with(from_dir, from, to_dir, to, RenameFlags::NOREPLACE) {
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
+            result => return Ok(result?),
+        }
+    }
+    match type_of(to_dir, to)? {
+        Some(_) => Err(io::ErrorKind::AlreadyExists.into()),
+        None => from_dir.rename(from, to_dir, to),
+    }
+}
+
 pub fn is_executable(mode: u32) -> bool {
     mode & OWNER_EXECUTE != 0
 }
@@ -87,7 +103,10 @@ pub fn with_executable(mode: u32, executable: bool) -> u32 {
 
 #[cfg(unix)]
 mod imp {
-    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::{
+        io::ErrorKind::{InvalidInput, Unsupported},
+        os::unix::fs::{MetadataExt, PermissionsExt, fchown},
+    };
 
     use rustix::fs::{AtFlags, Mode, OFlags, openat};
 
@@ -119,6 +138,20 @@ mod imp {
 
     pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
         file.set_permissions(PermissionsExt::from_mode(mode))
+    }
+
+    /// Keeps as much as this user may: both for root, and for others a group that they are in.
+    pub fn copy_owner(original: &Metadata, file: &File) {
+        let (owner, group) = (Some(original.uid()), Some(original.gid()));
+        let _ = fchown(file, owner, group).or_else(|_| fchown(file, None, group));
+    }
+
+    pub fn sync_folder(dir: &Dir) -> io::Result<()> {
+        match open_folder(dir, ".")?.into_std_file().sync_all() {
+            // Some network and virtual file systems have no such act.
+            Err(error) if matches!(error.kind(), InvalidInput | Unsupported) => Ok(()),
+            result => result,
+        }
     }
 
     /// Opens a folder of ours, whatever mode a command left on it.
@@ -183,6 +216,12 @@ mod imp {
 
     pub fn force_folder(dir: &Dir, name: impl AsRef<Path>) -> io::Result<Dir> {
         open_folder(dir, name)
+    }
+
+    pub fn copy_owner(_original: &Metadata, _: &File) {}
+
+    pub fn sync_folder(_: &Dir) -> io::Result<()> {
+        Ok(())
     }
 
     pub fn finish_folder(_original: &Dir, _copy: &Dir) -> io::Result<()> {

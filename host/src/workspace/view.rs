@@ -161,13 +161,17 @@ impl View {
         let shuts = |closed: &&Closed| {
             closed.globs.contains(path) || path.ancestors().any(|path| closed.paths.contains(path))
         };
+        let protects = |protected: &RelPath| {
+            may_lie_in(path, protected)
+                || tree.resolve(protected).is_ok_and(|real| may_lie_in(path, &real))
+        };
         Some(if work.merged {
             Denial::Ended
         } else if path.names().any(is_reserved) {
             Denial::Reserved(path.clone())
         } else if tree.is_hidden(path) {
             Denial::Hidden(path.clone())
-        } else if base.rules.protected.iter().any(|protected| may_lie_in(path, protected)) {
+        } else if base.rules.protected.iter().any(protects) {
             Denial::Protected(path.clone())
         } else if let Some(omission) = base.index.omission(path) {
             omission.denial(path)
