@@ -11,7 +11,7 @@ use std::{
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::git;
-use crate::base::{RelPath, text};
+use crate::base::RelPath;
 
 /// Secrets and caches that no one means to hand over, whether or not a `.gitignore` says so.
 const BUILT_IN: &str = "\
@@ -123,7 +123,7 @@ impl Ignores {
             return Err(io::Error::other(format!("an ignore file is over {size} MiB; shorten it")));
         }
         let mut rules = GitignoreBuilder::new(".");
-        for line in text::strip_bom(&String::from_utf8_lossy(&bytes)).lines() {
+        for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
             // To git, a malformed pattern is one that matches nothing.
             let _ = rules.add_line(None, &escape_braces(line));
         }
