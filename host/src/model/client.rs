@@ -1,0 +1,135 @@
+//! Gets one reply from a model, however many requests that takes.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use super::{
+    Conversation, ModelError, Turn, body::Body, codec, draft::Ending, endpoint::Endpoint, error,
+    limits::MAX_PAUSES,
+};
+use crate::{
+    base::Secret,
+    journal::{Reply, Stop, Usage},
+    team::ModelSpec,
+};
+
+pub struct Client {
+    spec: ModelSpec,
+    key: Option<Secret>,
+    pub(super) endpoint: Endpoint,
+}
+
+/// What happens on the way to a reply.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Notice {
+    /// An estimate of the current attempt's output so far.
+    Streaming { output_tokens: u64 },
+    /// An attempt that gave no reply, the last one too. `usage` is what it cost, and is not part of
+    /// any [`Reply`].
+    Failed { reason: String, usage: Usage, retry_in: Option<Duration> },
+}
+
+enum Answer {
+    Whole(Reply),
+    Paused(Reply),
+}
+
+impl Client {
+    /// Reads the key from the variable that `spec` names. Sends nothing.
+    pub fn from_ambient_env(spec: ModelSpec) -> Result<Self, ModelError> {
+        let key = spec.key_env.as_ref().map(|variable| {
+            let (label, name) = (spec.label.clone(), variable.clone());
+            Secret::from_env(variable).ok_or(ModelError::MissingKey { label, variable: name })
+        });
+        let key = key.transpose()?;
+        Self::new(spec, key)
+    }
+
+    pub(super) fn new(spec: ModelSpec, key: Option<Secret>) -> Result<Self, ModelError> {
+        Ok(Self { endpoint: Endpoint::new(&spec, key.as_ref())?, spec, key })
+    }
+
+    pub fn key(&self) -> Option<&Secret> {
+        self.key.as_ref()
+    }
+
+    /// Streams one reply, with retries. A damaged reply is still a reply: see [`Reply::stop`].
+    /// Dropping the future closes the connection.
+    pub async fn complete(
+        &self,
+        conversation: &Conversation,
+        notice: &(dyn Fn(Notice) + Send + Sync),
+    ) -> Result<Reply, ModelError> {
+        let mut so_far = match self.ask(conversation, notice).await? {
+            Answer::Whole(reply) => return Ok(reply),
+            Answer::Paused(reply) => reply,
+        };
+        for _ in 0..MAX_PAUSES {
+            let mut continued = conversation.clone();
+            continued.turns.push(Turn::Assistant(so_far.clone()));
+            match self.ask(&continued, notice).await {
+                Ok(Answer::Whole(rest)) => return Ok(codec::join(so_far, rest)),
+                Ok(Answer::Paused(more)) => so_far = codec::join(so_far, more),
+                Err(error) => {
+                    let reason = "a paused reply could not be continued".into();
+                    notice(Notice::Failed { reason, usage: so_far.usage, retry_in: None });
+                    return Err(error);
+                }
+            }
+        }
+        Ok(Reply { text: so_far.text, stop: Stop::Length, usage: so_far.usage, ..Reply::default() })
+    }
+
+    /// Sends one request until it is answered, or is not worth sending again.
+    async fn ask(
+        &self,
+        conversation: &Conversation,
+        notice: &(dyn Fn(Notice) + Send + Sync),
+    ) -> Result<Answer, ModelError> {
+        let Self { spec, endpoint, .. } = self;
+        let label = || spec.label.clone();
+        let tokens = conversation.estimated_tokens();
+        if let Some(window) = spec.context_window.filter(|&window| tokens > window) {
+            return Err(ModelError::Window { label: label(), tokens, window });
+        }
+        let (cap, request) = {
+            let request = codec::request(spec, conversation);
+            (codec::cap(&request), Bytes::from(request.to_string()))
+        };
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            endpoint
+                .check_owner()
+                .map_err(|refusal| ModelError::Owner { label: label(), refusal })?;
+            let mut body = Body::new(codec::decoder(spec.api));
+            let Err((fault, advice)) = endpoint.exchange(request.clone(), &mut body, notice).await
+            else {
+                let mut reply = body.draft.settle(&*body.decoder, spec, conversation, cap);
+                endpoint.mask.reply(&mut reply);
+                let paused = body.draft.ending == Some(Ending::Paused)
+                    && reply.stop == Stop::End
+                    && reply.calls.is_empty();
+                return Ok(if paused { Answer::Paused(reply) } else { Answer::Whole(reply) });
+            };
+
+            let mut reason = endpoint.describe(&fault);
+            let retry_in = advice.delay(&fault, attempts);
+            let usage = body.draft.wasted(spec, conversation);
+            notice(Notice::Failed { reason: reason.clone(), usage, retry_in });
+            if let Some(wait) = retry_in {
+                tokio::time::sleep(wait).await;
+                continue;
+            }
+            if let Some(wait) = advice.excessive_wait() {
+                let wait = humantime::format_duration(Duration::from_secs(wait.as_secs()));
+                reason += &format!(" and asks for a wait of {wait}");
+            } else if attempts > 1 {
+                reason += &format!(", after {attempts} attempts");
+            }
+            let cure = error::cure(fault.cause, spec);
+            return Err(ModelError::Failed { label: label(), reason, cure });
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! A reply as it arrived, and the rules, common to all APIs, that make it a [`Reply`].
+
+use serde_json::{Value, json};
+
+use super::{
+    Conversation,
+    codec::{self, Decoder},
+    conversation::tokens_in,
+    json,
+    text_call::{self, TextCall},
+};
+use crate::{
+    journal::{Reply, Stop, ToolCall, Usage},
+    team::{ModelSpec, Price},
+};
+
+/// What a decoder has learned so far.
+#[derive(Debug, Default)]
+pub struct Draft {
+    pub text: String,
+    pub ending: Option<Ending>,
+    /// The provider's counts; zero where it gave none.
+    pub usage: Usage,
+    /// Bytes of text, reasoning and calls.
+    pub generated: usize,
+    /// Whether the stream's last event has come.
+    pub closed: bool,
+}
+
+/// Why the provider says that the reply ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    Finished,
+    /// Finished, in order to have tools run.
+    Calls,
+    /// To be continued by sending it back.
+    Paused,
+    Damaged(Stop),
+}
+
+/// A call as it arrived: any field may be blank, and the arguments of any type.
+pub struct RawCall<'a> {
+    pub id: &'a str,
+    pub name: &'a str,
+    pub arguments: &'a Value,
+}
+
+impl Draft {
+    /// Judges a whole reply to a request that allowed `cap` tokens of output.
+    pub fn settle(
+        &self,
+        decoder: &dyn Decoder,
+        spec: &ModelSpec,
+        conversation: &Conversation,
+        cap: Option<u64>,
+    ) -> Reply {
+        let mut reply = Reply {
+            text: without_thinking(&self.text).into(),
+            usage: self.cost(spec, conversation),
+            ..Reply::default()
+        };
+        let mut ids = conversation.call_ids();
+        let calls = decoder.calls().into_iter().enumerate().map(|(position, call)| {
+            let input = arguments(call.arguments).filter(|_| !call.name.is_empty())?;
+            Some(ToolCall { id: ids.claim(call.id, position), name: call.name.into(), input })
+        });
+        match (self.ending, calls.collect::<Option<Vec<_>>>()) {
+            (Some(Ending::Damaged(stop)), _) => reply.stop = stop,
+            // llama.cpp reports a normal end even when the cap cut the reply off.
+            _ if cap == Some(self.usage.output) => reply.stop = Stop::Length,
+            (_, None) => reply.stop = Stop::BrokenCall,
+            (_, Some(calls)) if !calls.is_empty() => reply.calls = calls,
+            (ending, Some(_)) => match text_call::find(&reply.text, &conversation.tools) {
+                Some(TextCall::Whole { name, input }) if spec.text_tool_calls => {
+                    let calls = vec![ToolCall { id: ids.claim("", 0), name, input }];
+                    return Reply { text: String::new(), calls, ..reply };
+                }
+                Some(_) => reply.stop = Stop::CallAsText,
+                None if ending == Some(Ending::Calls) => reply.stop = Stop::BrokenCall,
+                None => {}
+            },
+        }
+        reply.echo = codec::seal(spec, decoder.echo(&reply));
+        reply
+    }
+
+    /// What an attempt cost that gave no reply.
+    pub fn wasted(&self, spec: &ModelSpec, conversation: &Conversation) -> Usage {
+        if self.generated == 0 && self.usage.tokens() == 0 {
+            return priced(Usage::default(), spec.price);
+        }
+        self.cost(spec, conversation)
+    }
+
+    /// The provider's counts, with estimates for those that it left out.
+    fn cost(&self, spec: &ModelSpec, conversation: &Conversation) -> Usage {
+        let mut usage = self.usage;
+        if usage.input == 0 {
+            (usage.input, usage.estimated) = (conversation.estimated_tokens(), true);
+        }
+        // A count from before the end of a stream leaves out what came after it.
+        let stale = usage.output == 0 || self.ending.is_none();
+        if stale && tokens_in(self.generated) > usage.output {
+            (usage.output, usage.estimated) = (tokens_in(self.generated), true);
+        }
+        usage.cached = usage.cached.min(usage.input);
+        usage.cache_write = usage.cache_write.min(usage.input - usage.cached);
+        priced(usage, spec.price)
+    }
+}
+
+fn priced(usage: Usage, price: Option<Price>) -> Usage {
+    let usd = price.map(|price| {
+        let rates = [
+            (usage.input - usage.cached - usage.cache_write, price.input),
+            (usage.cached, price.cached.unwrap_or(price.input)),
+            (usage.cache_write, price.cache_write.unwrap_or(price.input)),
+            (usage.output, price.output),
+        ];
+        rates.iter().map(|&(tokens, rate)| tokens as f64 * rate).sum::<f64>() / 1e6
+    });
+    Usage { usd, ..usage }
+}
+
+/// A call's arguments as an object. Broken JSON is never repaired: a cut-off write would succeed.
+pub fn arguments(raw: &Value) -> Option<Value> {
+    match raw {
+        Value::Null => Some(json!({})),
+        Value::String(text) if text.trim().is_empty() => Some(json!({})),
+        Value::String(text) => arguments(&json::parse(text)?),
+        Value::Object(_) => Some(raw.clone()),
+        _ => None,
+    }
+}
+
+/// Some models put their reasoning at the head of their text. It stays in the echo.
+fn without_thinking(text: &str) -> &str {
+    (text.trim_start().strip_prefix("<think>"))
+        .and_then(|thinking| thinking.split_once("</think>"))
+        .map_or(text, |(_, answer)| answer.trim_start())
+}

@@ -1,0 +1,190 @@
+//! One model's server: its address and credentials, and a single exchange with it.
+
+use std::{
+    error::Error,
+    iter,
+    time::{Duration, SystemTime},
+};
+
+use bytes::Bytes;
+use reqwest::{
+    Response,
+    header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue},
+};
+use tokio::time::timeout;
+use url::Url;
+
+use super::{
+    ModelError, Notice, OwnerError,
+    body::Body,
+    check_loopback_owner, codec,
+    conversation::tokens_in,
+    fault::{Cause, Fault},
+    http::{http_client, loopback_addresses},
+    limits::{ERROR_TIMEOUT, IDLE_TIMEOUT, MAX_DETAIL_CHARS, MAX_ERROR_BYTES},
+    mask::Mask,
+    retry::Advice,
+};
+use crate::{
+    base::{Secret, text},
+    team::{Api, ModelSpec},
+};
+
+/// Compatible servers know this version, and unlike later ones it allows `temperature` in `extra`.
+const ANTHROPIC_VERSION: &str = "2023-06-01";
+
+pub struct Endpoint {
+    http: reqwest::Client,
+    url: Url,
+    headers: HeaderMap,
+    pub mask: Mask,
+    pub idle_timeout: Duration,
+}
+
+impl Endpoint {
+    pub fn new(spec: &ModelSpec, key: Option<&Secret>) -> Result<Self, ModelError> {
+        let label = spec.label.clone();
+        if !["http", "https"].contains(&spec.url.scheme()) {
+            return Err(ModelError::NotHttp { label });
+        }
+        let mut url = spec.url.clone();
+        // Users paste the whole address as often as the base.
+        let (base, path) = (spec.url.path().trim_end_matches('/'), codec::path(spec.api));
+        let base = base.strip_suffix(&format!("/{path}")).unwrap_or(base);
+        url.set_path(&format!("{base}/{path}"));
+
+        let mask = Mask::new(key, &url);
+        if mask.has_credentials() && url.scheme() == "http" && loopback_addresses(&url).is_empty() {
+            return Err(ModelError::PlainHttp { label, url: shown(&url) });
+        }
+        let Some(headers) = headers(spec, key) else {
+            let variable = spec.key_env.clone().unwrap_or_default();
+            return Err(ModelError::MalformedKey { label, variable });
+        };
+        let http = (http_client(&url).build())
+            .map_err(|error| ModelError::Setup { label, reason: root_cause(error) })?;
+        Ok(Self { http, url, headers, mask, idle_timeout: IDLE_TIMEOUT })
+    }
+
+    pub fn check_owner(&self) -> Result<(), OwnerError> {
+        if self.mask.has_credentials() { check_loopback_owner(&self.url) } else { Ok(()) }
+    }
+
+    /// Sends `request` once, and reads the answer into `body`.
+    pub async fn exchange(
+        &self,
+        request: Bytes,
+        body: &mut Body,
+        notice: &(dyn Fn(Notice) + Send + Sync),
+    ) -> Result<(), (Fault, Advice)> {
+        let unadvised = |fault| (fault, Advice::default());
+        let sent = self.http.post(self.url.clone()).headers(self.headers.clone()).body(request);
+        let response = self.unless_idle(sent.send()).await.map_err(unadvised)?;
+        if response.status().is_success() {
+            return self.read(response, body, notice).await.map_err(unadvised);
+        }
+        let advice = Advice::from_headers(response.headers(), SystemTime::now());
+        let status = response.status().as_u16();
+        Err((Fault::from_status(status, &explanation(response).await), advice))
+    }
+
+    async fn read(
+        &self,
+        mut response: Response,
+        body: &mut Body,
+        notice: &(dyn Fn(Notice) + Send + Sync),
+    ) -> Result<(), Fault> {
+        while !body.draft.closed {
+            let chunk = match self.unless_idle(response.chunk()).await {
+                Ok(Some(chunk)) => chunk,
+                // Once the reply has ended, all that can be lost is its usage.
+                Err(fault) if body.draft.ending.is_none() => return Err(fault),
+                _ => break,
+            };
+            let before = body.draft.generated;
+            body.push(&chunk)?;
+            if body.draft.generated > before {
+                notice(Notice::Streaming { output_tokens: tokens_in(body.draft.generated) });
+            }
+        }
+        body.finish()
+    }
+
+    async fn unless_idle<T>(
+        &self,
+        step: impl Future<Output = reqwest::Result<T>>,
+    ) -> Result<T, Fault> {
+        let silence = humantime::format_duration(self.idle_timeout);
+        match timeout(self.idle_timeout, step).await {
+            Ok(Ok(value)) => Ok(value),
+            Ok(Err(error)) => {
+                let cause =
+                    if error.is_connect() { Cause::Unreachable } else { Cause::Interrupted };
+                Err(Fault::new(cause, root_cause(error)))
+            }
+            Err(_) => Err(Fault::new(Cause::Idle, format!("nothing for {silence}"))),
+        }
+    }
+
+    /// A fault as one line that is safe to show.
+    pub fn describe(&self, fault: &Fault) -> String {
+        // Masked before it is shortened, so that no cut falls inside a key.
+        let detail = &fault.detail[..fault.detail.floor_char_boundary(MAX_ERROR_BYTES)];
+        let detail = text::one_line(&self.mask.error(detail), MAX_DETAIL_CHARS);
+        let detail = (!detail.is_empty()).then(|| text::printable(&detail).into_owned());
+        let status = fault.status.map(|status| format!("HTTP {status}"));
+        let evidence = status.into_iter().chain(detail).collect::<Vec<_>>().join(": ");
+        let line = format!("the server at {} {}", shown(&self.url), fault.cause);
+        if evidence.is_empty() { line } else { format!("{line} ({evidence})") }
+    }
+}
+
+/// `None` if the key cannot be one.
+fn headers(spec: &ModelSpec, key: Option<&Secret>) -> Option<HeaderMap> {
+    let anthropic = spec.api == Api::Anthropic;
+    let mut headers = HeaderMap::new();
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    if anthropic {
+        headers.insert("anthropic-version", HeaderValue::from_static(ANTHROPIC_VERSION));
+    }
+    if let Some(key) = key.map(Secret::expose) {
+        let sensitive = |prefix| {
+            let mut value = HeaderValue::try_from(format!("{prefix}{key}")).ok()?;
+            value.set_sensitive(true);
+            key.bytes().all(|byte| byte.is_ascii_graphic()).then_some(value)
+        };
+        if anthropic {
+            headers.insert("x-api-key", sensitive("")?);
+        }
+        // Anthropic itself needs just its own header; gateways to it read one or the other.
+        if !anthropic || spec.url.domain() != Some("api.anthropic.com") {
+            headers.insert(AUTHORIZATION, sensitive("Bearer ")?);
+        }
+    }
+    Some(headers)
+}
+
+/// As much of an error's body as comes promptly.
+async fn explanation(mut response: Response) -> String {
+    let mut bytes = Vec::new();
+    let read = async {
+        while bytes.len() < MAX_ERROR_BYTES
+            && let Ok(Some(chunk)) = response.chunk().await
+        {
+            bytes.extend_from_slice(&chunk);
+        }
+    };
+    let _ = timeout(ERROR_TIMEOUT, read).await;
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// A URL without the login and query, which may hold credentials.
+fn shown(url: &Url) -> String {
+    url.origin().ascii_serialization() + url.path()
+}
+
+fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let chain = iter::successors(Some(&error as &dyn Error), |&error| error.source());
+    chain.last().map(ToString::to_string).unwrap_or_default()
+}

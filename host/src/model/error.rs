@@ -1,0 +1,88 @@
+//! What the user is told when a model gives no reply.
+
+use super::{OwnerError, fault::Cause};
+use crate::team::{Api, ModelSpec};
+
+/// Each message is one paragraph that is safe to show: it holds no key.
+#[derive(Debug, thiserror::Error)]
+pub enum ModelError {
+    #[error(
+        "model `{label}` needs a key, and {variable} is not set; set it, or choose another model"
+    )]
+    MissingKey { label: String, variable: String },
+    #[error(
+        "model `{label}`: {variable} holds a space, a line break or a character outside ASCII; \
+         set it to the key alone"
+    )]
+    MalformedKey { label: String, variable: String },
+    #[error(
+        "model `{label}`: its key would go to {url} unencrypted; use an https URL, or a tunnel \
+         to this machine's loopback"
+    )]
+    PlainHttp { label: String, url: String },
+    #[error("model `{label}`: its `url` is not a web address; start it with https:// or http://")]
+    NotHttp { label: String },
+    #[error(
+        "model `{label}`: cannot set up connections ({reason}); check that the system's CA \
+         certificates are installed"
+    )]
+    Setup { label: String, reason: String },
+    #[error("model `{label}`: {refusal}")]
+    Owner { label: String, refusal: OwnerError },
+    #[error(
+        "model `{label}`: the conversation, about {tokens} tokens, is too long for its \
+         `context_window` of {window}; {SHORTEN}"
+    )]
+    Window { label: String, tokens: u64, window: u64 },
+    #[error("model `{label}`: {reason}; {cure}")]
+    Failed { label: String, reason: String, cure: String },
+    #[error(
+        "the script has run out: it has {} for `{agent}`, which asked for another; add a \
+         `[[{agent}]]` entry",
+        replies(*.held)
+    )]
+    ScriptEnded { agent: String, held: usize },
+}
+
+const SHORTEN: &str =
+    "give the agent less `context` or a smaller task, or choose a model with a larger window";
+
+fn replies(held: usize) -> String {
+    format!("{held} {}", if held == 1 { "reply" } else { "replies" })
+}
+
+/// What the user can do about a failure that retries did not mend.
+pub fn cure(cause: Cause, spec: &ModelSpec) -> String {
+    let api = match spec.api {
+        Api::OpenaiChat => "openai-chat",
+        Api::OpenaiResponses => "openai-responses",
+        Api::Anthropic => "anthropic",
+    };
+    match cause {
+        Cause::Unreachable => "check that the server is running and that `url` is right".into(),
+        Cause::Idle | Cause::Interrupted | Cause::Unavailable => {
+            "try again later, or choose another model".into()
+        }
+        Cause::RateLimited => "try again later, or lower `parallel` under [budget]".into(),
+        Cause::Key => match &spec.key_env {
+            Some(variable) => format!("check that {variable} holds a valid key for this model"),
+            None => "set `key_env` to the name of the variable that holds the key".into(),
+        },
+        Cause::Quota => "add credit or raise the limit, or choose another model".into(),
+        Cause::UnknownModel => {
+            format!("check the name `{}` against the server's list of models", spec.name)
+        }
+        Cause::NotFound => format!(
+            "check the name `{}`, and that `url` is the API's base, which usually ends in /v1",
+            spec.name
+        ),
+        Cause::Overflow => SHORTEN.into(),
+        Cause::Redirect => "set `url` to the API's final address".into(),
+        Cause::WebPage | Cause::Foreign | Cause::Garbled => format!(
+            "check that the server is up, that it speaks `{api}`, and that `url` is the API's \
+             base, which usually ends in /v1"
+        ),
+        Cause::Oversized => "set `max_output` to cap the reply".into(),
+        Cause::Rejected => "check the model's `api`, `name`, `max_output` and `extra`".into(),
+    }
+}

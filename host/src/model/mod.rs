@@ -1,0 +1,29 @@
+//! Talks to models: three streaming codecs behind one client, and scripts that stand in for it.
+//!
+//! A request is a pure function of a [`Conversation`], and a reply a pure function of the bytes
+//! that came back. Only `client`, `endpoint` and `owner` touch the outside.
+
+mod body;
+mod client;
+mod codec;
+mod conversation;
+mod draft;
+mod endpoint;
+mod error;
+mod fault;
+mod http;
+mod json;
+mod limits;
+mod mask;
+mod owner;
+mod retry;
+mod script;
+mod sse;
+mod text_call;
+
+pub use client::{Client, Notice};
+pub use conversation::{Conversation, ToolResult, ToolSpec, Turn};
+pub use error::ModelError;
+pub use http::http_client;
+pub use owner::{OwnerError, check_loopback_owner};
+pub use script::Script;
