@@ -1,0 +1,58 @@
+//! Write tools and roles for cave-host. Build the crate as a `cdylib` for WebAssembly.
+//!
+//! A tool is a function. Its doc comment is its description, and its parameters are its schema:
+//!
+//! ```
+//! use cave_guest::{Result, workspace};
+//!
+//! /// Read one policy by id.
+//! #[cave_guest::tool(effect = read, timeout = "5s")]
+//! fn lookup_policy(id: String) -> Result<String> {
+//!     workspace::read_to_string(&format!("policies/{id}.md"))
+//! }
+//!
+//! cave_guest::export_tools![lookup_policy];
+//! ```
+//!
+//! A role is a function from a task to a report; see [`role`].
+
+mod bindings;
+mod error;
+pub mod role;
+mod tool;
+
+pub use bindings::tool::cave::plugin::{commands, types::Effect};
+/// Makes a function a tool, to be listed in [`export_tools!`].
+///
+/// `effect` is `read` (the default), `write` or `external`, and `timeout` is a time such as
+/// `"30s"`. Parameters implement `Deserialize` and `JsonSchema`, and may have doc comments. A
+/// returned string goes to the model as it is, and any other `Serialize` value as JSON.
+pub use cave_guest_macros::tool;
+pub use error::{Error, Result};
+
+/// The calling agent's view of the workspace, as far as this component's grants show it.
+pub mod workspace {
+    pub use crate::bindings::tool::cave::plugin::workspace::{
+        Entry, Kind, delete, list_folder, read, walk, write,
+    };
+    use crate::{Error, Result};
+
+    pub fn read_to_string(path: &str) -> Result<String> {
+        String::from_utf8(read(path)?).map_err(|_| Error::new(format!("`{path}` is not UTF-8")))
+    }
+}
+
+/// Why the host did not do what was asked. `?` turns it into an [`Error`].
+pub use bindings::tool::cave::plugin::types::Error as HostError;
+
+/// For the macros only.
+#[doc(hidden)]
+pub mod __rt {
+    pub use schemars;
+    pub use serde;
+
+    pub use crate::{
+        bindings::{role as role_world, tool as tool_world},
+        tool::{Entry, ToolFn, call, describe, render},
+    };
+}

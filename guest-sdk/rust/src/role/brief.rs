@@ -1,0 +1,71 @@
+//! The opening of a conversation.
+
+use super::{
+    team::{self, Document, Style},
+    toolbox,
+};
+
+const CAVEMAN: &str = "Write tersely: [thing] [action] [result]. [next step]. No pleasantries, \
+    filler, arrows or narration. Keep code, paths, commands and errors exact.";
+
+/// A system prompt and a first message, built from what the host knows of the agent.
+///
+/// What changes least comes first, so that a provider's prefix cache holds across assignments.
+pub struct Brief {
+    system: String,
+    sections: Vec<String>,
+}
+
+impl Brief {
+    /// `charter` says what the role does. The agent's scope, style, instructions and context, the
+    /// task and the reports that came before are added to it.
+    pub fn new(charter: &str, task: &str) -> Self {
+        let me = team::me();
+        let mut system = vec![charter.to_owned()];
+        if !me.scope.is_empty() {
+            system.push(format!("You may write only: {}.", me.scope.join(", ")));
+        }
+        if toolbox::tools().iter().any(|tool| tool.name == "run_command") {
+            system.push(format!("Commands: {}.", me.commands.join(", ")));
+        }
+        if let Some(verify) = &me.verify {
+            system.push(format!("The host itself runs the command `{verify}`."));
+        }
+        if me.style == Style::Caveman {
+            system.push(CAVEMAN.into());
+        }
+        system.extend((!me.instructions.is_empty()).then_some(me.instructions));
+
+        let mut brief = Self { system: system.join("\n"), sections: Vec::new() };
+        brief.files("File", team::context());
+        brief.section("Task", task);
+        for report in team::reports() {
+            brief.section(&format!("From {}", report.agent), &report.text);
+        }
+        brief
+    }
+
+    /// Adds a titled part to the first message, unless it is empty.
+    pub fn section(&mut self, title: &str, text: &str) -> &mut Self {
+        if !text.trim().is_empty() {
+            self.sections.push(format!("## {title}\n{}", text.trim_end()));
+        }
+        self
+    }
+
+    /// Adds a part for each file, titled with `label` and its path.
+    pub fn files(&mut self, label: &str, files: Vec<Document>) -> &mut Self {
+        for file in files {
+            self.section(&format!("{label} {}", file.path), &file.text);
+        }
+        self
+    }
+
+    pub fn system(&self) -> &str {
+        &self.system
+    }
+
+    pub fn prompt(&self) -> String {
+        self.sections.join("\n\n")
+    }
+}

@@ -1,0 +1,13 @@
+//! The model's side of a CACP report. The host parses and checks it.
+
+pub const FORMAT: &str = "End with only these lines, in the same reply as your last calls:\n\
+    STATUS:ok (or fail, no_changes, needs_decision)\n\
+    ERROR:why (unless ok)\n\
+    LEARNED:what the next agent must know (if anything)";
+
+/// Whether a reply holds a `STATUS` line, and so is meant as a report.
+pub fn is_report(text: &str) -> bool {
+    text.lines().filter_map(|line| line.split_once(':')).any(|(key, _)| {
+        key.trim_matches(|c: char| !c.is_alphanumeric()).eq_ignore_ascii_case("status")
+    })
+}

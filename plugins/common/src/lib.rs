@@ -1,0 +1,5 @@
+//! What more than one first-party component needs.
+
+pub mod cacp;
+pub mod command;
+pub mod text;

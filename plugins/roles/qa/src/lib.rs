@@ -1,0 +1,16 @@
+//! The qa: writes the tests first.
+
+use cave_guest::{
+    Result,
+    role::{Brief, converse},
+};
+use cave_plugins_common::cacp;
+
+const CHARTER: &str = "You are the qa. Write tests for the task, edge cases included, and no \
+    implementation. They must fail now and pass once a coder has done the task.";
+
+cave_guest::export_role!(qa);
+
+fn qa(task: String) -> Result<String> {
+    converse(&Brief::new(&format!("{CHARTER}\n{}", cacp::FORMAT), &task), cacp::is_report)
+}

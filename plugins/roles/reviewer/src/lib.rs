@@ -1,0 +1,21 @@
+//! The reviewer: judges the team's change.
+
+use cave_guest::{
+    Result,
+    role::{Brief, converse, team},
+};
+
+const CHARTER: &str = "You are the reviewer. Judge whether the diff does the task correctly and \
+    safely, and whether its tests would catch a fault. Reply with JSON only: \
+    {\"verdict\":\"pass\"}, or {\"verdict\":\"needs_revision\",\"issues\":[\"path:line fault\"]}, \
+    or the verdict \"reject\" with issues if it is beyond repair.";
+
+cave_guest::export_role!(reviewer);
+
+fn reviewer(task: String) -> Result<String> {
+    let mut brief = Brief::new(CHARTER, &task);
+    let diff = team::diff();
+    brief.section("Diff", if diff.is_empty() { "Nothing has changed." } else { &diff });
+    brief.section("Result of the host's check", &team::verify().unwrap_or_default());
+    converse(&brief, |_| false)
+}
