@@ -28,7 +28,8 @@ pub fn http_client(url: &Url) -> ClientBuilder {
         // Loading the system's roots takes time, and fails where there are none.
         builder = builder.tls_certs_only([]);
     }
-    builder.no_proxy()
+    // A new connection costs nothing here, and llama.cpp closes kept ones without warning.
+    builder.no_proxy().pool_max_idle_per_host(0)
 }
 
 /// Where a connection to `url` may land, if it names this machine's loopback; else nothing.

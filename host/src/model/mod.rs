@@ -19,6 +19,8 @@ mod owner;
 mod retry;
 mod script;
 mod sse;
+#[cfg(test)]
+mod tests;
 mod text_call;
 
 pub use client::{Client, Notice};

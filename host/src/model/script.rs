@@ -2,11 +2,15 @@
 
 use std::{
     collections::BTreeMap,
+    fmt,
     sync::atomic::{AtomicUsize, Ordering},
     time::Duration,
 };
 
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::{
+    Deserialize, Deserializer,
+    de::{Error, MapAccess, Visitor, value::MapAccessDeserializer},
+};
 use serde_json::{Value, json};
 
 use super::{Conversation, ModelError, conversation::visible_tokens};
@@ -27,7 +31,7 @@ struct Part {
 struct Entry(Fields);
 
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a reply: a table with `text` or `calls`")]
+#[serde(deny_unknown_fields)]
 struct Fields {
     text: Option<String>,
     calls: Option<Vec<Call>>,
@@ -86,11 +90,26 @@ impl Script {
 
 impl<'de> Deserialize<'de> for Entry {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Fields::deserialize(deserializer)? {
+        deserializer.deserialize_map(EntryVisitor)
+    }
+}
+
+/// An error gets its own entry's span only if it is raised while that entry is being visited.
+struct EntryVisitor;
+
+impl<'de> Visitor<'de> for EntryVisitor {
+    type Value = Entry;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a reply: a table with `text` or `calls`")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Entry, A::Error> {
+        match Fields::deserialize(MapAccessDeserializer::new(map))? {
             Fields { text: None, calls: None, .. } => {
-                Err(D::Error::custom("a reply needs `text`, `calls` or both"))
+                Err(A::Error::custom("a reply needs `text`, `calls` or both"))
             }
-            fields => Ok(Self(fields)),
+            fields => Ok(Entry(fields)),
         }
     }
 }
