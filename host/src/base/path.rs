@@ -41,9 +41,8 @@ impl RelPath {
 
     /// From a relative path of this system, as a directory walk gives it.
     pub fn from_path(path: &Path) -> Result<Self, PathError> {
-        let text = path
-            .to_str()
-            .ok_or_else(|| PathError::NotUnicode(path.display().to_string()))?;
+        let text =
+            path.to_str().ok_or_else(|| PathError::NotUnicode(path.display().to_string()))?;
         Self::new(text)
     }
 

@@ -7,6 +7,23 @@ pub fn strip_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
 
+/// A file's text without its byte order mark: UTF-8, or UTF-16 if so marked. The error is the
+/// number of the first line that is neither.
+pub fn decode(bytes: &[u8]) -> Result<String, usize> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, []) = bytes.as_chunks() else { return Err(1) };
+        char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().or(Err(1))
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ => match str::from_utf8(bytes) {
+            Ok(text) => Ok(strip_bom(text).into()),
+            Err(error) => Err(bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count()),
+        },
+    }
+}
+
 /// Text that cannot drive a terminal: control and direction characters are shown as escapes.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let active = |c: char| {

@@ -22,7 +22,7 @@ mod tree;
 mod view;
 
 pub use access::{AccessError, Denial};
-pub use apply::{ApplyError, Recovered, apply, recover};
+pub use apply::{Recovered, apply, recover};
 pub use diff::diff;
 pub use git::git_prefix;
 pub use remove::remove_tree;

@@ -1,0 +1,117 @@
+//! Commands and flags.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+use crate::{base::Sha256, team::Consent};
+
+const EXIT_CODES: &str = "Exit codes: 0 passed, 1 failed, 2 bad usage or team file, 3 refused, \
+    4 paused, 130 interrupted.";
+
+/// Puts a team of sandboxed LLM agents to work on a repository
+#[derive(Parser)]
+#[command(name = "cave-host", version, after_help = EXIT_CODES)]
+pub struct Args {
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write a team file for a Python, Rust, Node or Go repository
+    Init {
+        /// The repository
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+    },
+    /// Put the team to work, and apply its changes if the gates hold
+    Run(Run),
+    /// Validate a team file and its components
+    Check(Team),
+    /// Prove the sandbox on this machine, and try the team's set-up without a model call
+    Doctor(Doctor),
+    /// Show what a team file reaches outside its repository, and agree to that
+    Trust(Trust),
+    /// Print a run's changes, as a patch for `git apply`
+    Diff(PastRun),
+    /// Apply the changes of a run that passed its gates
+    Apply(PastRun),
+}
+
+#[derive(clap::Args)]
+pub struct Team {
+    /// The team file
+    #[arg(default_value = "team.toml")]
+    pub team: PathBuf,
+}
+
+/// What decides whether and with which model a team may run.
+#[derive(clap::Args)]
+pub struct Setup {
+    /// Use PROVIDER/NAME, or a key of [models], in place of the team's `model`
+    #[arg(long)]
+    pub model: Option<String>,
+    /// Answer for every model from this TOML file; all else is real
+    #[arg(long, value_name = "FILE", conflicts_with = "model")]
+    pub script: Option<PathBuf>,
+    /// Allow, this once, what the team reaches outside its repository; with a hash, only that
+    #[arg(long, value_name = "HASH", require_equals = true)]
+    trust: Option<Option<Sha256>>,
+}
+
+#[derive(clap::Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub team: Team,
+    /// What to do
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub task: Option<String>,
+    /// Read the task from a file; `-` is stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "task")]
+    pub task_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub setup: Setup,
+    /// Show the changes, and leave them for `cave-host apply`
+    #[arg(long)]
+    pub no_apply: bool,
+    /// Stream the journal's events to stdout as JSON lines
+    #[arg(long)]
+    pub events: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Doctor {
+    /// The team file [default: team.toml, if there is one]
+    pub team: Option<PathBuf>,
+    #[command(flatten)]
+    pub setup: Setup,
+}
+
+#[derive(clap::Args)]
+pub struct Trust {
+    #[command(flatten)]
+    pub team: Team,
+    /// Forget an earlier consent
+    #[arg(long)]
+    pub revoke: bool,
+}
+
+#[derive(clap::Args)]
+pub struct PastRun {
+    /// A run's id, or the start of one [default: the latest in or below this folder]
+    pub run: Option<String>,
+}
+
+impl Setup {
+    pub fn consent(&self) -> Consent {
+        match self.trust {
+            None => Consent::Remembered,
+            Some(None) => Consent::Anything,
+            Some(Some(hash)) => Consent::Exactly(hash),
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! `cave-host check`: the team as the host understands it.
+
+use std::{collections::BTreeMap, path::Path, sync::Arc};
+
+use serde::Serialize;
+
+use super::{Code, Failure, Output};
+use crate::{
+    base::{AgentName, Home, Sha256, text},
+    journal::Observer,
+    report::{GOOD, PLAIN, Progress, WARN, paint, table},
+    run::Cast,
+    team::{Plan, SandboxMode},
+};
+
+#[derive(Serialize)]
+struct Checked<'a> {
+    status: &'static str,
+    team: &'a str,
+    flow: String,
+    agents: BTreeMap<&'a AgentName, CheckedAgent<'a>>,
+    grants: Vec<&'a str>,
+    grants_hash: Sha256,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct CheckedAgent<'a> {
+    role: &'a str,
+    sandbox: SandboxMode,
+    scope: &'a [String],
+    verify: Option<String>,
+    tools: Vec<&'a str>,
+}
+
+pub async fn check(team: &Path, home: &Home, output: Output) -> Result<Code, Failure> {
+    let plan = Arc::new(Plan::load(team)?);
+    let progress: Arc<dyn Observer> = Arc::new(Progress::new(false));
+    let cast = Cast::load(&plan, home, &progress).await?;
+    let agents = cast.members.iter().map(|(name, member)| {
+        let checked = CheckedAgent {
+            role: &member.agent.role.name,
+            sandbox: member.agent.sandbox,
+            scope: member.agent.scope.patterns(),
+            verify: member.agent.verify.as_ref().map(ToString::to_string),
+            tools: member.tools.iter().map(|tool| tool.name()).collect(),
+        };
+        (name, checked)
+    });
+    let checked = Checked {
+        status: "passed",
+        team: &plan.name,
+        flow: plan.flow.to_string(),
+        agents: agents.collect(),
+        grants: plan.grants(),
+        grants_hash: plan.grants_hash(),
+        warnings: warnings(&plan, &cast),
+    };
+    for warning in &checked.warnings {
+        output.note(WARN, &format!("warning: {warning}"));
+    }
+    output.result(&checked, || describe(&checked, &plan))?;
+    Ok(Code::Passed)
+}
+
+pub fn warnings(plan: &Plan, cast: &Cast) -> Vec<String> {
+    let mut warnings = [&plan.warnings[..], &cast.warnings].concat();
+    for agent in plan.agents.values() {
+        for path in agent.context.iter().map(|path| path.get_ref()) {
+            let fault = match plan.hide.contains(path) {
+                true => "is hidden",
+                false if plan.workspace.join(path).exists() => continue,
+                false => "does not exist yet",
+            };
+            warnings.push(format!("`{path}`, in the context of `{}`, {fault}", agent.name));
+        }
+    }
+    warnings
+}
+
+fn describe(checked: &Checked, plan: &Plan) -> String {
+    let or_none = |text: String| if text.is_empty() { "-".into() } else { text };
+    let mut rows = vec![["agent", "role", "writes", "verify", "tools"].map(String::from).to_vec()];
+    rows.extend(checked.agents.iter().map(|(name, agent)| {
+        let verify = agent.verify.clone().unwrap_or_default();
+        let cells = [text::list(agent.scope), verify, text::list(&agent.tools)].map(or_none);
+        [name.to_string(), agent.role.into()].into_iter().chain(cells).collect()
+    }));
+    let reach = match checked.grants[..] {
+        [] => String::new(),
+        _ => {
+            format!("\nWith your consent (`cave-host trust`), it would:\n{}\n", plan.grants_list())
+        }
+    };
+    let title = paint(PLAIN, &format!("{}: {}", checked.team, checked.flow));
+    let valid = paint(GOOD, &format!("{} is valid.", plan.source.name));
+    format!("{title}\n\n{}{}\n{valid}\n", table(&rows, 5), paint(PLAIN, &reach))
+}

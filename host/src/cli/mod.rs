@@ -1,0 +1,53 @@
+//! The command line. Results go to stdout, and progress and errors to stderr.
+
+mod args;
+mod check;
+mod doctor;
+mod failure;
+mod init;
+mod output;
+mod past;
+mod run;
+mod trust;
+
+use std::process::ExitCode;
+
+use args::{Args, Command};
+use clap::Parser;
+use failure::{Code, Failure};
+use output::Output;
+
+use crate::{base::Home, confine, report::WARN};
+
+pub fn main() -> ExitCode {
+    confine::run_helper_if_asked();
+    let Args { json, command } = Args::parse();
+    let output = Output { json };
+    let code = dispatch(command, output).unwrap_or_else(|failure| output.failure(&failure));
+    ExitCode::from(code as u8)
+}
+
+fn dispatch(command: Command, output: Output) -> Result<Code, Failure> {
+    let home = Home::from_ambient_env().map_err(Failure::refused)?;
+    for recovered in crate::run::recover(&home).map_err(Failure::refused)? {
+        output.note(WARN, &recovered.to_string());
+    }
+    match command {
+        Command::Run(args) => block_on(run::run(args, home, output)),
+        Command::Check(team) => block_on(check::check(&team.team, &home, output)),
+        Command::Doctor(args) => block_on(doctor::doctor(args, &home, output)),
+        Command::Trust(args) => trust::trust(&args, &home, output),
+        Command::Init { folder } => init::init(&folder, output),
+        Command::Diff(run) => past::diff(&run, &home, output),
+        Command::Apply(run) => past::apply(&run, &home, output),
+    }
+}
+
+fn block_on(work: impl Future<Output = Result<Code, Failure>>) -> Result<Code, Failure> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build();
+    let runtime = runtime.map_err(Failure::refused)?;
+    let result = runtime.block_on(work);
+    // A name lookup that was given up on must not hold up the exit.
+    runtime.shutdown_background();
+    result
+}

@@ -1,0 +1,73 @@
+//! Writing to the user.
+
+use std::io::{self, Write};
+
+use anstyle::Style;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Code, Failure};
+use crate::report::{BAD, PLAIN, paint};
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    /// A command's result, as one line of JSON or as text that is already printable.
+    pub fn result(
+        self,
+        json: &impl Serialize,
+        text: impl FnOnce() -> String,
+    ) -> Result<(), Failure> {
+        let text = match self.json {
+            true => serde_json::to_string(json).map_err(Failure::refused)? + "\n",
+            false => text(),
+        };
+        match self.json {
+            true => self.bytes(text.as_bytes()),
+            false => written(anstream::stdout().write_all(text.as_bytes())),
+        }
+    }
+
+    /// Exact bytes.
+    pub fn bytes(self, bytes: &[u8]) -> Result<(), Failure> {
+        let mut stdout = io::stdout();
+        written(stdout.write_all(bytes).and_then(|()| stdout.flush()))
+    }
+
+    pub fn note(self, style: Style, text: &str) {
+        let _ = writeln!(anstream::stderr(), "{}", paint(style, text));
+    }
+
+    pub fn error(self, message: &str) {
+        let _ = writeln!(
+            anstream::stderr(),
+            "{} {}",
+            paint(BAD.bold(), "error:"),
+            paint(PLAIN, message)
+        );
+    }
+
+    pub fn failure(self, Failure { code, message }: &Failure) -> Code {
+        self.error(message);
+        let status = match code {
+            Code::Usage => "invalid",
+            Code::Interrupted => "interrupted",
+            _ => "refused",
+        };
+        let _ = self.result(&json!({"status": status, "error": message}), String::new);
+        *code
+    }
+}
+
+/// A reader that has had enough, such as `head`, is no error.
+fn written(result: io::Result<()>) -> Result<(), Failure> {
+    match result {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::refused(format!("cannot write the result: {error}")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,118 @@
+//! `cave-host run`.
+
+use std::{io, path::Path, sync::Arc};
+
+use tokio::sync::oneshot;
+
+use super::{Code, Failure, Output, args};
+use crate::{
+    base::Home,
+    journal::{Status, Summary},
+    report::{self, PLAIN, Progress},
+    run::{Request, Run},
+    team::{Plan, Source},
+    workspace,
+};
+
+pub async fn run(args: args::Run, home: Home, output: Output) -> Result<Code, Failure> {
+    let plan = Arc::new(Plan::load(&args.team.team)?);
+    let task_file = args.task_file.as_deref().map(read).transpose()?;
+    let task = args.task.or(task_file.map(|source| source.text));
+    let request = Request { task, apply: !args.no_apply, ..request(args.setup)? };
+
+    let interrupt = interrupt();
+    let run = Run::start(plan, request, home, Arc::new(Progress::new(args.events))).await?;
+    let dir = run.dir().clone();
+    let summary = run.finish(interrupt).await;
+
+    explain(&summary, output);
+    // With --events, stdout is JSON lines and nothing else.
+    if output.json || !args.events {
+        output.result(&summary, || {
+            let shown =
+                (args.no_apply && summary.status == Status::Passed).then(|| dir.blobs().ok());
+            let diff = shown
+                .flatten()
+                .and_then(|blobs| workspace::diff(&summary.changes, &blobs, "").ok());
+            let diff = diff.filter(|diff| !diff.is_empty()).map(|diff| report::diff(&diff) + "\n");
+            diff.unwrap_or_default() + &report::outcome(&summary)
+        })?;
+    }
+    Ok(summary.status.into())
+}
+
+pub fn request(setup: args::Setup) -> Result<Request, Failure> {
+    let script = setup.script.as_deref().map(read).transpose()?;
+    Ok(Request { script, consent: setup.consent(), model: setup.model, ..Request::default() })
+}
+
+fn read(path: &Path) -> Result<Source, Failure> {
+    let source = match path.to_str() {
+        Some("-") => Source::from_reader("stdin".into(), io::stdin()),
+        _ => Source::read_ambient(path),
+    };
+    source.map_err(|error| Failure::usage(format!("cannot read {}: {error}", path.display())))
+}
+
+/// Why the run did not pass, after the output of the gate that it ended on.
+fn explain(summary: &Summary, output: Output) {
+    let Some(error) = &summary.error else { return };
+    let gate = summary.gates.last().filter(|gate| !gate.passed && summary.status == Status::Failed);
+    if let Some((_, details)) = gate.and_then(|gate| gate.output.split_once('\n'))
+        && !error.contains(details)
+    {
+        output.note(PLAIN, details);
+    }
+    output.error(error);
+}
+
+/// Ends on the first signal to stop, and from now on. A second one ends the process on the spot.
+fn interrupt() -> impl Future<Output = ()> {
+    let (first, heard) = oneshot::channel();
+    if let Ok(mut signals) = Signals::listen() {
+        tokio::spawn(async move {
+            signals.next().await;
+            let _ = first.send(());
+            signals.next().await;
+            std::process::exit(Code::Interrupted as i32);
+        });
+    }
+    async {
+        if heard.await.is_err() {
+            std::future::pending().await
+        }
+    }
+}
+
+#[cfg(unix)]
+struct Signals([tokio::signal::unix::Signal; 2]);
+
+#[cfg(unix)]
+impl Signals {
+    fn listen() -> io::Result<Self> {
+        use tokio::signal::unix::{SignalKind, signal};
+        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
+    }
+
+    async fn next(&mut self) {
+        let [interrupt, terminate] = &mut self.0;
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    }
+}
+
+#[cfg(windows)]
+struct Signals(tokio::signal::windows::CtrlC);
+
+#[cfg(windows)]
+impl Signals {
+    fn listen() -> io::Result<Self> {
+        tokio::signal::windows::ctrl_c().map(Self)
+    }
+
+    async fn next(&mut self) {
+        self.0.recv().await;
+    }
+}

@@ -1,0 +1,246 @@
+//! What can happen in a run.
+
+use std::{collections::BTreeMap, fmt, path::PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Changes, FileState, Reply, Usage};
+use crate::{
+    base::{AgentName, RelPath, Sha256},
+    team::{SandboxMode, Tier},
+};
+
+/// One line of the journal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    /// Milliseconds since the run began.
+    pub ms: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assignment: Option<AssignmentId>,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+/// An agent's nth piece of work, written `coder.1`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct AssignmentId {
+    pub agent: AgentName,
+    pub number: u32,
+}
+
+/// An `ordinal` counts an assignment's model calls or its tool calls, in the order that its role
+/// asked for them. With the assignment it names a call, whatever ids a provider gives.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    RunStarted {
+        format: u32,
+        run: String,
+        team: String,
+        workspace: PathBuf,
+        task: String,
+        flow: String,
+        sandbox: SandboxMode,
+        scripted: bool,
+        models: BTreeMap<AgentName, String>,
+        /// What `auto` came to, and why.
+        model_note: Option<String>,
+        components: BTreeMap<String, Sha256>,
+    },
+    Staged {
+        files: usize,
+        deps: Vec<RelPath>,
+        /// `None` if no command is confined: there are none, or the mode is `host`.
+        confinement: Option<Tier>,
+    },
+    Warning {
+        text: String,
+    },
+    /// A `verify` command on the untouched stage.
+    Baseline {
+        command: String,
+        passed: bool,
+        summary: String,
+    },
+    AssignmentStarted,
+    ConversationOpened {
+        conversation: u32,
+        system: String,
+    },
+    Said {
+        conversation: u32,
+        text: String,
+    },
+    ModelAsked {
+        ordinal: u32,
+    },
+    /// An attempt that gave no reply.
+    ModelFailed {
+        ordinal: u32,
+        reason: String,
+        usage: Usage,
+        retry_in_ms: Option<u64>,
+    },
+    ModelReplied {
+        ordinal: u32,
+        conversation: u32,
+        reply: Reply,
+    },
+    /// Only for an `external` tool, whose call must never be repeated blindly.
+    ToolStarted {
+        ordinal: u32,
+        tool: String,
+    },
+    ToolCalled {
+        ordinal: u32,
+        tool: String,
+        input: Value,
+        outcome: ToolOutcome,
+        output: String,
+    },
+    Denied {
+        why: String,
+    },
+    FileChanged {
+        path: RelPath,
+        after: Option<FileState>,
+    },
+    /// Changes of a command's that did not enter the view.
+    ChangesDropped {
+        why: String,
+    },
+    HttpRequested {
+        method: String,
+        url: String,
+    },
+    CommandStarted {
+        command: String,
+    },
+    CommandEnded {
+        command: String,
+        exit: String,
+        elapsed_ms: u64,
+        output: String,
+        hint: Option<String>,
+    },
+    /// A report was read. It is noncompliant if it was not, or not only, in the form asked for.
+    Reported {
+        noncompliant: bool,
+        false_claims: Vec<String>,
+    },
+    Gate(GateResult),
+    AssignmentEnded {
+        ending: Ending,
+        /// The report, or why there is none.
+        report: String,
+        /// What it merged into the stage.
+        changes: Changes,
+    },
+    RunEnded {
+        status: Status,
+        report: String,
+        error: Option<String>,
+    },
+    Applied,
+    ApplyRefused {
+        error: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolOutcome {
+    Ok,
+    Error,
+    /// The tool was refused something, whatever it made of that.
+    Denied,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GateResult {
+    pub gate: Gate,
+    /// `None` for a gate on the whole stage.
+    pub agent: Option<AgentName>,
+    pub passed: bool,
+    /// A line that says how it went, then any output of its command.
+    pub output: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gate {
+    Red,
+    Verify,
+    Scope,
+    Verdict,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Passed,
+    /// It asks for earlier work to be done again.
+    SentBack,
+    Failed,
+    Paused,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Passed,
+    Failed,
+    Refused,
+    Paused,
+    /// Also a run whose journal has no end, because it was killed or is still at work.
+    #[default]
+    Interrupted,
+}
+
+impl fmt::Display for AssignmentId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.agent, self.number)
+    }
+}
+
+impl Serialize for AssignmentId {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl TryFrom<String> for AssignmentId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let parse = |(agent, number): (&str, &str)| {
+            Some(Self { agent: AgentName::new(agent).ok()?, number: number.parse().ok()? })
+        };
+        text.rsplit_once('.').and_then(parse).ok_or("expected AGENT.NUMBER")
+    }
+}
+
+impl fmt::Display for Gate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Red => "red",
+            Self::Verify => "verify",
+            Self::Scope => "scope",
+            Self::Verdict => "verdict",
+        })
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Refused => "refused",
+            Self::Paused => "paused",
+            Self::Interrupted => "interrupted",
+        })
+    }
+}

@@ -1,0 +1,18 @@
+//! The journal is the run: typed events as append-only JSON lines, and file contents by hash.
+//! Everything shown about a run is a fold over it.
+
+mod blobs;
+mod change;
+mod event;
+mod reply;
+mod runs;
+mod summary;
+mod writer;
+
+pub use blobs::Blobs;
+pub use change::{Change, Changes, FileState};
+pub use event::{AssignmentId, Ending, Event, Gate, GateResult, Record, Status, ToolOutcome};
+pub use reply::{Reply, Stop, ToolCall, Usage};
+pub use runs::{RunDir, RunsError};
+pub use summary::Summary;
+pub use writer::{Journal, JournalError, Observer, Pen};

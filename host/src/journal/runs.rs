@@ -1,0 +1,129 @@
+//! The folder of each run, and finding one again.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use super::{Blobs, Event, JournalError, Summary, writer::read};
+use crate::base::{Home, HomeError, text};
+
+#[derive(Clone, Debug)]
+pub struct RunDir {
+    pub id: String,
+    path: PathBuf,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RunsError {
+    #[error(transparent)]
+    Home(#[from] HomeError),
+    #[error("cannot use {}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("there are no runs yet; start one with `cave-host run`")]
+    None,
+    #[error("no run has worked in or below this folder; name one, such as the latest, {0}")]
+    NoneHere(String),
+    #[error("there is no run `{0}`")]
+    Unknown(String),
+    #[error("`{0}` could be any of {1}; give more of it")]
+    Ambiguous(String, String),
+}
+
+impl RunDir {
+    /// Makes the folder of a new run. Ids are UTC times, and sort in the order that runs began.
+    pub fn create(home: &Home) -> Result<Self, RunsError> {
+        let runs = home.state("runs")?;
+        loop {
+            let now = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+            let id = now.replace(['-', ':', 'Z'], "").replace(['T', '.'], "-");
+            let path = runs.join(&id);
+            match fs::create_dir(&path) {
+                Ok(()) => return Ok(Self { id, path }),
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                Err(source) => return Err(RunsError::Io { path, source }),
+            }
+        }
+    }
+
+    /// The run whose id starts with `prefix`.
+    pub fn named(home: &Home, prefix: &str) -> Result<Self, RunsError> {
+        let mut runs = Self::all(home)?;
+        runs.retain(|run| run.id.starts_with(prefix));
+        match &runs[..] {
+            [] => Err(RunsError::Unknown(prefix.into())),
+            [run] => Ok(run.clone()),
+            _ => {
+                let ids = text::list(runs.iter().take(5).map(|run| &run.id));
+                Err(RunsError::Ambiguous(prefix.into(), ids))
+            }
+        }
+    }
+
+    /// The latest run whose workspace holds the folder `here` or lies below it, so that a command
+    /// given in one project never acts on another.
+    pub fn latest(home: &Home, here: &Path) -> Result<Self, RunsError> {
+        let runs = Self::all(home)?;
+        let related =
+            |workspace: PathBuf| here.starts_with(&workspace) || workspace.starts_with(here);
+        let found = runs.iter().find(|run| run.workspace().is_some_and(related));
+        found.cloned().ok_or_else(|| match runs.first() {
+            Some(latest) => RunsError::NoneHere(latest.id.clone()),
+            None => RunsError::None,
+        })
+    }
+
+    /// Latest first.
+    fn all(home: &Home) -> Result<Vec<Self>, RunsError> {
+        let path = home.state("runs")?;
+        let entries = fs::read_dir(&path).map_err(|source| RunsError::Io { path, source })?;
+        let mut runs: Vec<_> = (entries.flatten())
+            .filter_map(|entry| {
+                Some(Self { id: entry.file_name().into_string().ok()?, path: entry.path() })
+            })
+            .filter(|run| run.journal().exists())
+            .collect();
+        runs.sort_by(|a, b| b.id.cmp(&a.id));
+        Ok(runs)
+    }
+
+    fn workspace(&self) -> Option<PathBuf> {
+        let mut found = None;
+        let first = read(&self.journal(), |record| {
+            if let Event::RunStarted { workspace, .. } = record.event {
+                found = Some(workspace);
+            }
+            false
+        });
+        first.ok().and(found)
+    }
+
+    /// Reads the run without holding it, so it may still be at work.
+    pub fn summary(&self) -> Result<Summary, JournalError> {
+        let mut summary = Summary::default();
+        read(&self.journal(), |record| {
+            summary.add(&record);
+            true
+        })?;
+        Ok(summary)
+    }
+
+    pub fn journal(&self) -> PathBuf {
+        self.path.join("journal.jsonl")
+    }
+
+    pub fn blobs(&self) -> Result<Blobs, RunsError> {
+        let path = self.path.join("blobs");
+        Blobs::open(path.clone()).map_err(|source| RunsError::Io { path, source })
+    }
+
+    /// Where the run keeps what it needs only while it works: the stage, and commands' folders.
+    pub fn work(&self) -> PathBuf {
+        self.path.join("work")
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}

@@ -1,0 +1,136 @@
+//! A run in short: the fold behind `--json`, `diff` and `apply`.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use serde::{Serialize, Serializer, ser::SerializeStruct};
+
+use super::{Change, Changes, Event, GateResult, Record, Status, ToolOutcome, Usage};
+use crate::{
+    base::AgentName,
+    team::{SandboxMode, Tier},
+};
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    pub run: String,
+    pub status: Status,
+    pub report: String,
+    #[serde(rename = "changed", serialize_with = "paths")]
+    pub changes: Changes,
+    pub applied: bool,
+    pub error: Option<String>,
+    /// Every check in order, so a gate that held at the second attempt is here twice.
+    pub gates: Vec<GateResult>,
+    pub agents: BTreeMap<AgentName, AgentSummary>,
+    #[serde(serialize_with = "totals")]
+    pub usage: Usage,
+    mode: Mode,
+    pub confinement: Option<Tier>,
+    pub sandbox: SandboxMode,
+    pub scripted: bool,
+    pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub workspace: PathBuf,
+    /// Whether the gates held, even if applying was then refused.
+    #[serde(skip)]
+    pub gates_held: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct AgentSummary {
+    pub model: String,
+    pub assignments: u64,
+    pub model_calls: u64,
+    pub tool_calls: u64,
+    pub denied: u64,
+    pub noncompliant: u64,
+    pub false_claims: u64,
+    #[serde(serialize_with = "totals")]
+    pub usage: Usage,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Mode {
+    #[default]
+    Optimized,
+}
+
+impl Summary {
+    pub fn add(&mut self, record: &Record) {
+        if let Some(id) = &record.assignment {
+            self.agents.entry(id.agent.clone()).or_default().add(&record.event);
+        }
+        match &record.event {
+            Event::RunStarted { run, workspace, sandbox, scripted, models, .. } => {
+                (self.run, self.workspace) = (run.clone(), workspace.clone());
+                (self.sandbox, self.scripted) = (*sandbox, *scripted);
+                for (agent, model) in models {
+                    self.agents.entry(agent.clone()).or_default().model = model.clone();
+                }
+            }
+            Event::Staged { confinement, .. } => self.confinement = *confinement,
+            Event::Warning { text } => self.warnings.push(text.clone()),
+            Event::ModelReplied { reply, .. } => self.usage += reply.usage,
+            Event::ModelFailed { usage, .. } => self.usage += *usage,
+            Event::Gate(gate) => self.gates.push(gate.clone()),
+            Event::AssignmentEnded { changes, .. } => self.merge(changes),
+            Event::RunEnded { status, report, error } => {
+                (self.status, self.report, self.error) = (*status, report.clone(), error.clone());
+                self.gates_held = *status == Status::Passed;
+            }
+            Event::Applied => {
+                (self.applied, self.status, self.error) = (true, Status::Passed, None)
+            }
+            Event::ApplyRefused { error } => {
+                (self.status, self.error) = (Status::Refused, Some(error.clone()));
+            }
+            _ => {}
+        }
+    }
+
+    fn merge(&mut self, changes: &Changes) {
+        for (path, change) in changes {
+            let before = self.changes.remove(path).map_or(change.before, |first| first.before);
+            if before != change.after {
+                self.changes.insert(path.clone(), Change { before, ..change.clone() });
+            }
+        }
+    }
+}
+
+impl AgentSummary {
+    fn add(&mut self, event: &Event) {
+        match event {
+            Event::AssignmentStarted => self.assignments += 1,
+            Event::ModelReplied { reply, .. } => {
+                self.model_calls += 1;
+                self.usage += reply.usage;
+            }
+            Event::ModelFailed { usage, .. } => self.usage += *usage,
+            Event::ToolCalled { outcome, .. } => {
+                self.tool_calls += 1;
+                self.denied += u64::from(*outcome == ToolOutcome::Denied);
+            }
+            Event::Reported { noncompliant, false_claims } => {
+                self.noncompliant += u64::from(*noncompliant);
+                self.false_claims += false_claims.len() as u64;
+            }
+            _ => {}
+        }
+    }
+}
+
+fn paths<S: Serializer>(changes: &Changes, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(changes.keys())
+}
+
+fn totals<S: Serializer>(usage: &Usage, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut totals = serializer.serialize_struct("Usage", 5)?;
+    totals.serialize_field("input", &usage.input)?;
+    totals.serialize_field("cached", &usage.cached)?;
+    totals.serialize_field("output", &usage.output)?;
+    totals.serialize_field("estimated", &usage.estimated)?;
+    totals.serialize_field("usd", &usage.usd)?;
+    totals.end()
+}

@@ -1,0 +1,194 @@
+//! Appending to a journal.
+
+use std::{
+    borrow::Cow,
+    fs::{File, OpenOptions, TryLockError},
+    io::{self, BufRead, BufReader, Write},
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Instant,
+};
+
+use parking_lot::Mutex;
+
+use super::{AssignmentId, Event, Record, Summary};
+use crate::base::Redactor;
+
+/// Hears of a run as it goes. Called in journal order, so it must not block.
+pub trait Observer: Send + Sync {
+    fn record(&self, record: &Record);
+
+    /// A component is being compiled, which happens once and before any run.
+    fn compiling(&self, _component: &str) {}
+
+    /// About how many tokens of a reply have arrived. Too frequent to be worth a journal's line.
+    fn streaming(&self, _assignment: &AssignmentId, _tokens: u64) {}
+}
+
+impl Observer for () {
+    fn record(&self, _: &Record) {}
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum JournalError {
+    #[error("cannot use the journal {}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("line {line} of {} is damaged: {source}", path.display())]
+    Damaged { path: PathBuf, line: usize, source: serde_json::Error },
+    #[error("{} was written by a newer cave-host; upgrade to open it", .0.display())]
+    Newer(PathBuf),
+    #[error("that run is still at work in another process; wait for it to end")]
+    Busy,
+}
+
+/// A run's journal, held by one process at a time. No known secret gets past it, to the file or
+/// to the observer.
+pub struct Journal {
+    path: PathBuf,
+    began: Instant,
+    /// The `ms` of the last record that was there when it was opened.
+    earlier_ms: u64,
+    redactor: Redactor,
+    observer: Arc<dyn Observer>,
+    state: Mutex<State>,
+}
+
+struct State {
+    file: File,
+    line: Vec<u8>,
+    summary: Summary,
+    failure: Option<io::Error>,
+}
+
+impl Journal {
+    pub const FORMAT: u32 = 1;
+
+    /// Opens or creates a journal, dropping a last line that a crash tore.
+    pub fn open(
+        path: PathBuf,
+        redactor: Redactor,
+        observer: Arc<dyn Observer>,
+    ) -> Result<Self, JournalError> {
+        let failed = |source| JournalError::Io { path: path.clone(), source };
+        let file = OpenOptions::new().read(true).append(true).create(true).open(&path);
+        let file = file.map_err(failed)?;
+        file.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => JournalError::Busy,
+            TryLockError::Error(source) => failed(source),
+        })?;
+        let (mut summary, mut earlier_ms) = (Summary::default(), 0);
+        let whole = read(&path, |record| {
+            earlier_ms = record.ms;
+            summary.add(&record);
+            true
+        })?;
+        file.set_len(whole).map_err(failed)?;
+        let state = Mutex::new(State { file, line: Vec::new(), summary, failure: None });
+        Ok(Self { path, began: Instant::now(), earlier_ms, redactor, observer, state })
+    }
+
+    /// Records an event of the run as a whole. A failure to write shows in [`Self::check`].
+    pub fn record(&self, event: Event) {
+        self.append(None, event);
+    }
+
+    pub fn warn(&self, text: impl Into<String>) {
+        self.record(Event::Warning { text: text.into() });
+    }
+
+    /// Fails if any record was lost. Nothing may be spent, sent or applied past that point.
+    pub fn check(&self) -> Result<(), JournalError> {
+        match &self.state.lock().failure {
+            Some(error) => Err(self.failed(io::Error::new(error.kind(), error.to_string()))),
+            None => Ok(()),
+        }
+    }
+
+    /// Makes all that is recorded survive a power cut.
+    pub fn sync(&self) -> Result<(), JournalError> {
+        self.check()?;
+        self.state.lock().file.sync_data().map_err(|source| self.failed(source))
+    }
+
+    pub fn summary(&self) -> Summary {
+        self.state.lock().summary.clone()
+    }
+
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
+    fn failed(&self, source: io::Error) -> JournalError {
+        JournalError::Io { path: self.path.clone(), source }
+    }
+
+    fn append(&self, assignment: Option<AssignmentId>, event: Event) {
+        let State { file, line, summary, failure } = &mut *self.state.lock();
+        let ms = self.earlier_ms + self.began.elapsed().as_millis() as u64;
+        let mut record = Record { ms, assignment, event };
+        line.clear();
+        let mut write = || {
+            serde_json::to_writer(&mut *line, &record)?;
+            line.push(b'\n');
+            let masked = self.redactor.bytes(line);
+            if let Cow::Owned(masked) = &masked {
+                record = serde_json::from_slice(masked)?;
+            }
+            // One write a line, so that a crash can tear only the last. None follows a failed one.
+            if failure.is_none() { file.write_all(&masked) } else { Ok(()) }
+        };
+        if let Err(error) = write() {
+            failure.get_or_insert(error);
+        }
+        summary.add(&record);
+        self.observer.record(&record);
+    }
+}
+
+/// Writes one assignment's events.
+#[derive(Clone)]
+pub struct Pen {
+    pub journal: Arc<Journal>,
+    pub assignment: AssignmentId,
+}
+
+impl Pen {
+    pub fn record(&self, event: Event) {
+        self.journal.append(Some(self.assignment.clone()), event);
+    }
+
+    pub fn streaming(&self, tokens: u64) {
+        self.journal.observer.streaming(&self.assignment, tokens);
+    }
+}
+
+/// Gives each whole record to `visit` until it returns false. Returns the bytes read.
+pub(super) fn read(
+    path: &Path,
+    mut visit: impl FnMut(Record) -> bool,
+) -> Result<u64, JournalError> {
+    let failed = |source| JournalError::Io { path: path.into(), source };
+    let mut reader = BufReader::new(File::open(path).map_err(failed)?);
+    let (mut text, mut whole) = (Vec::new(), 0);
+    for line in 1.. {
+        text.clear();
+        reader.read_until(b'\n', &mut text).map_err(failed)?;
+        if !text.ends_with(b"\n") {
+            break;
+        }
+        if line == 1 && is_newer(&text) {
+            return Err(JournalError::Newer(path.into()));
+        }
+        let damaged = |source| JournalError::Damaged { path: path.into(), line, source };
+        whole += text.len() as u64;
+        if !visit(serde_json::from_slice(&text).map_err(damaged)?) {
+            break;
+        }
+    }
+    Ok(whole)
+}
+
+fn is_newer(first_line: &[u8]) -> bool {
+    let start = serde_json::from_slice::<serde_json::Value>(first_line).unwrap_or_default();
+    start["format"].as_u64().is_some_and(|format| format > Journal::FORMAT.into())
+}

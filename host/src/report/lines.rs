@@ -1,0 +1,87 @@
+//! Each event in a line of words.
+
+use anstyle::Style;
+use serde_json::Value;
+
+use super::{BAD, DIM, GOOD, PLAIN, WARN};
+use crate::{
+    base::text,
+    journal::{Ending, Event, GateResult, ToolOutcome},
+    team::SandboxMode,
+};
+
+pub enum Line {
+    /// Worth keeping on the screen.
+    News(Style, String),
+    /// What an agent is doing now.
+    Step(String),
+}
+
+pub fn line(event: &Event) -> Option<Line> {
+    let news = |style, text| Some(Line::News(style, text));
+    match event {
+        Event::RunStarted { run, team, flow, sandbox, scripted, model_note, .. } => {
+            let mut lines = vec![format!("run {run} of {team}: {flow}")];
+            lines.extend(scripted.then(|| "replies are scripted; all else is real".into()));
+            lines.extend(model_note.clone());
+            lines.extend(match sandbox {
+                SandboxMode::Required => None,
+                SandboxMode::Fixture => Some("fixture mode: nothing is written or sent".into()),
+                SandboxMode::Host => Some("host mode: there is no sandbox".into()),
+            });
+            news(PLAIN, lines.join("\n"))
+        }
+        Event::Staged { files, deps, confinement } => {
+            let mut line = format!("staged {}", text::count(*files, "file"));
+            line.extend(confinement.map(|tier| format!("; commands are confined by {tier}")));
+            line.extend((!deps.is_empty()).then(|| format!("; they may use {}", text::list(deps))));
+            news(DIM, line)
+        }
+        Event::Warning { text } => news(WARN, format!("warning: {text}")),
+        Event::Baseline { passed, summary, .. } => {
+            news(if *passed { DIM } else { WARN }, format!("before any change: {summary}"))
+        }
+        Event::ModelAsked { .. } => Some(Line::Step("asking the model".into())),
+        Event::ModelFailed { reason, retry_in_ms: Some(ms), .. } => {
+            news(WARN, format!("{reason}; trying again in {:.1} s", *ms as f64 / 1000.0))
+        }
+        Event::ToolCalled { tool, input, outcome, output, .. } => {
+            let call = text::one_line(&format!("{tool} {}", subject(input)), 80);
+            let why = text::one_line(output.lines().next().unwrap_or_default(), 160);
+            match outcome {
+                ToolOutcome::Ok => Some(Line::Step(call)),
+                ToolOutcome::Error => Some(Line::Step(format!("{call}: {why}"))),
+                ToolOutcome::Denied => news(WARN, format!("{call}: {why}")),
+            }
+        }
+        Event::ChangesDropped { why } => {
+            news(WARN, format!("dropped from a command: {}", text::one_line(why, 300)))
+        }
+        Event::CommandStarted { command } => {
+            Some(Line::Step(format!("running {}", text::one_line(command, 100))))
+        }
+        Event::CommandEnded { hint: Some(hint), .. } => news(WARN, hint.clone()),
+        Event::Reported { false_claims, .. } if !false_claims.is_empty() => news(
+            WARN,
+            format!("claimed falsely: {}", text::one_line(&text::list(false_claims), 200)),
+        ),
+        Event::Gate(GateResult { gate, passed, output, .. }) => {
+            let (style, word) = if *passed { (GOOD, "holds") } else { (BAD, "fails") };
+            let first = text::one_line(output.lines().next().unwrap_or_default(), 300);
+            news(style, format!("{gate} gate {word}: {first}"))
+        }
+        Event::AssignmentEnded { ending: Ending::SentBack, report, .. } => {
+            news(WARN, format!("sends the work back: {}", text::one_line(report, 200)))
+        }
+        Event::AssignmentEnded { ending: Ending::Passed, changes, .. } => {
+            news(DIM, format!("done, {} changed", text::count(changes.len(), "file")))
+        }
+        _ => None,
+    }
+}
+
+/// What a call is about, by the names that tools commonly give it.
+fn subject(input: &Value) -> &str {
+    let mut values = ["pattern", "path", "name", "command"].into_iter().map(|key| &input[key]);
+    values.find_map(Value::as_str).unwrap_or_default()
+}

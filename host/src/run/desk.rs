@@ -1,0 +1,153 @@
+//! What an assignment's tools work on: its view, and commands whose changes flow back into it.
+
+use std::{borrow::Cow, sync::Arc};
+
+use async_trait::async_trait;
+
+use super::{Site, commands::Commands};
+use crate::{
+    base::{RelPath, Scope, text},
+    confine::{Exit, Found},
+    journal::{Event, Pen},
+    team::{Agent, CommandSpec, SandboxMode},
+    wasm::{CommandRequest, Folders, ToolHost, wit},
+    workspace::{AccessError, Closed, View},
+};
+
+/// What a model reads of one command. It pays for that again on every later turn.
+pub const OUTPUT_BYTES: usize = 8 << 10;
+
+/// How many of a command's changes are named.
+const NAMED_CHANGES: usize = 10;
+
+pub struct Desk {
+    pub agent: Arc<Agent>,
+    pub view: View,
+    pub pen: Pen,
+    commands: Arc<Commands>,
+    folders: Folders,
+}
+
+impl Desk {
+    pub fn new(site: &Site, agent: Arc<Agent>, closed: Vec<Closed>, pen: Pen) -> Self {
+        Self {
+            view: site.stage.view(agent.name.clone(), agent.scope.clone(), closed),
+            agent,
+            pen,
+            commands: site.commands.clone(),
+            folders: Folders::new(site.scratch.clone()),
+        }
+    }
+
+    fn put(&self, path: &RelPath, file: Option<(&[u8], Option<bool>)>) -> Result<(), AccessError> {
+        let after = match file {
+            Some((bytes, executable)) => Some(self.view.write(path, bytes, executable)?),
+            None => self.view.delete(path).map(|()| None)?,
+        };
+        self.pen.record(Event::FileChanged { path: path.clone(), after });
+        Ok(())
+    }
+
+    /// Takes one of a command's changes into the view, or says why not.
+    fn take(&self, found: Found, keep: &Scope) -> Result<RelPath, String> {
+        let (path, file) = match found {
+            Found::Dropped { path, why } => return Err(format!("`{path}`: {why}")),
+            Found::Deleted(path) => (path, None),
+            Found::File { path, bytes, executable } => (path, Some((bytes, executable))),
+        };
+        if !keep.contains(&path) {
+            return Err(format!("`{path}`: this tool may not write it"));
+        }
+        let holds_key =
+            |bytes: &[u8]| matches!(self.pen.journal.redactor().bytes(bytes), Cow::Owned(_));
+        if file.as_ref().is_some_and(|(bytes, _)| holds_key(bytes))
+            && !self.view.tree().read(&path).is_ok_and(|old| holds_key(&old))
+        {
+            return Err(format!("`{path}`: it holds a secret"));
+        }
+        let file = file.as_ref().map(|(bytes, executable)| (&bytes[..], Some(*executable)));
+        match self.put(&path, file) {
+            Ok(()) => Ok(path),
+            Err(AccessError::Denied(why)) => Err(why.to_string()),
+            Err(error) => Err(error.to_string()),
+        }
+    }
+}
+
+#[async_trait]
+impl ToolHost for Desk {
+    fn view(&self) -> &View {
+        &self.view
+    }
+
+    fn pen(&self) -> &Pen {
+        &self.pen
+    }
+
+    fn mode(&self) -> SandboxMode {
+        self.agent.sandbox
+    }
+
+    fn folders(&self) -> &Folders {
+        &self.folders
+    }
+
+    fn change(&self, path: &RelPath, content: Option<&[u8]>) -> Result<(), wit::Error> {
+        Ok(self.put(path, content.map(|bytes| (bytes, None)))?)
+    }
+
+    async fn command(
+        &self,
+        request: CommandRequest,
+        keep: Scope,
+    ) -> Result<wit::CommandOutcome, wit::Error> {
+        let (command, args) = match request {
+            CommandRequest::Named { name, args } => {
+                (self.commands.plan.commands[&name].clone(), args)
+            }
+            CommandRequest::Shell(line) => (CommandSpec::new(line), Vec::new()),
+        };
+        let (tree, record) = (self.view.tree(), |event| self.pen.record(event));
+        let ran = self.commands.run(&self.agent, &tree, &command, &args, &record).await;
+        let (outcome, found) = ran.map_err(|error| wit::Error::Failed(error.to_string()))?;
+
+        let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+        let is_report = |found: &Found| matches!(found, Found::File { path, .. } if Some(path) == command.junit.as_ref());
+        for found in found.into_iter().filter(|found| !is_report(found)) {
+            match self.take(found, &keep) {
+                Ok(path) => kept.push(path.to_string()),
+                Err(why) => dropped.push(why),
+            }
+        }
+        let (kept, dropped) = (some_of(kept, ", "), some_of(dropped, "; "));
+        if let Some(why) = &dropped {
+            record(Event::ChangesDropped { why: why.clone() });
+        }
+
+        let redactor = self.pen.journal.redactor();
+        let notes =
+            [kept.map(|all| format!("kept: {all}")), dropped.map(|all| format!("dropped: {all}"))];
+        Ok(wit::CommandOutcome {
+            exit: match outcome.exit {
+                Exit::Code(code) => wit::Exit::Code(code),
+                Exit::Signal(signal) => wit::Exit::Signal(signal),
+                Exit::TimedOut => wit::Exit::TimedOut,
+            },
+            output: text::clip(&redactor.text(outcome.output), OUTPUT_BYTES).into(),
+            notes: notes
+                .into_iter()
+                .chain([outcome.hint])
+                .flatten()
+                .map(|n| redactor.text(n))
+                .collect(),
+        })
+    }
+}
+
+fn some_of(mut items: Vec<String>, separator: &str) -> Option<String> {
+    if items.len() > NAMED_CHANGES {
+        let more = items.split_off(NAMED_CHANGES).len();
+        items.push(format!("{more} more"));
+    }
+    (!items.is_empty()).then(|| items.join(separator))
+}

@@ -1,0 +1,133 @@
+//! JUnit XML, which nearly every test runner can write.
+
+use std::collections::BTreeMap;
+
+use roxmltree::{Document, Node};
+
+use crate::base::text;
+
+/// The XML parser recurses, and real reports nest only a few suites deep.
+const MAX_DEPTH: usize = 64;
+
+/// Each test's result, by its suite, class and name.
+#[derive(Debug, Default)]
+pub struct Tests(BTreeMap<String, Fate>);
+
+/// Mildest first, since tests that share a name count as the worst of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    Passed,
+    Skipped,
+    Failed,
+}
+
+impl Tests {
+    pub fn parse(xml: &[u8]) -> Result<Self, String> {
+        // Runners copy a test's output in as it is, terminal escapes and all, which XML forbids.
+        let xml = text::decode(xml).unwrap_or_else(|_| String::from_utf8_lossy(xml).into());
+        let xml = xml.replace(|c: char| c.is_control() && !c.is_ascii_whitespace(), "");
+        if is_too_deep(&xml) {
+            return Err(format!("it nests over {MAX_DEPTH} deep"));
+        }
+        let document = Document::parse(xml.trim_start()).map_err(|error| error.to_string())?;
+        if !document.root_element().tag_name().name().starts_with("testsuite") {
+            return Err("it holds no <testsuite>".into());
+        }
+        let mut tests = BTreeMap::new();
+        for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
+            let has = |tag| case.children().any(|child| child.has_tag_name(tag));
+            let fate = match (has("failure") || has("error"), has("skipped")) {
+                (true, _) => Fate::Failed,
+                (false, true) => Fate::Skipped,
+                (false, false) => Fate::Passed,
+            };
+            let worst = tests.entry(id(case)).or_insert(fate);
+            *worst = fate.max(*worst);
+        }
+        Ok(Self(tests))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn fate(&self, test: &str) -> Option<Fate> {
+        self.0.get(test).copied()
+    }
+
+    pub fn passed(&self) -> impl Iterator<Item = &str> {
+        self.with(Fate::Passed)
+    }
+
+    pub fn failed(&self) -> impl Iterator<Item = &str> {
+        self.with(Fate::Failed)
+    }
+
+    fn with(&self, wanted: Fate) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(move |(_, fate)| **fate == wanted).map(|(test, _)| test.as_str())
+    }
+}
+
+fn id(case: Node) -> String {
+    let suites = case.ancestors().filter(|node| node.has_tag_name("testsuite"));
+    let mut parts: Vec<_> = suites.filter_map(|suite| suite.attribute("name")).collect();
+    parts.reverse();
+    parts.extend([case.attribute("classname"), case.attribute("name")].into_iter().flatten());
+    parts.retain(|part| !part.is_empty());
+    parts.dedup();
+    parts.join("::")
+}
+
+fn is_too_deep(mut xml: &str) -> bool {
+    let mut depth = 0_usize;
+    while let Some((_, tag)) = xml.split_once('<') {
+        let opaque = [("![CDATA[", "]]>"), ("!--", "-->"), ("?", "?>")];
+        if let Some((_, end)) = opaque.iter().find(|(start, _)| tag.starts_with(start)) {
+            xml = tag.split_once(end).map_or("", |(_, rest)| rest);
+            continue;
+        }
+        let mut quote = None;
+        let end = tag.find(|c| {
+            match quote {
+                None if c == '"' || c == '\'' => quote = Some(c),
+                Some(open) if c == open => quote = None,
+                _ => {}
+            }
+            c == '>' && quote.is_none()
+        });
+        let (tag, rest) = tag.split_at(end.unwrap_or(tag.len()));
+        match (tag.starts_with('/'), tag.ends_with('/')) {
+            (true, _) => depth = depth.saturating_sub(1),
+            (false, false) if depth == MAX_DEPTH => return true,
+            (false, false) => depth += 1,
+            (false, true) => {}
+        }
+        xml = rest;
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fates_are_read() {
+        let xml = "\u{feff}<?xml version='1.0'?><testsuites><testsuite name='s'>\
+            <testcase classname='c' name='ok'/><testcase classname='c' name='twice'/>\
+            <testcase classname='c' name='twice'><failure>\x1b[31m<![CDATA[<a>]]></failure></testcase>\
+            <testcase name='later'><skipped/></testcase></testsuite></testsuites>";
+        let tests = Tests::parse(xml.as_bytes()).unwrap();
+        assert_eq!(tests.passed().collect::<Vec<_>>(), ["s::c::ok"]);
+        assert_eq!(tests.failed().collect::<Vec<_>>(), ["s::c::twice"]);
+        assert_eq!(tests.fate("s::later"), Some(Fate::Skipped));
+    }
+
+    #[test]
+    fn other_files_are_refused() {
+        let deep = "<testsuite a='/>'>".repeat(100_000);
+        for xml in ["", "<html/>", "<testsuite>", &deep] {
+            assert!(Tests::parse(xml.as_bytes()).is_err());
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The `verify` gate: the command passes on the files as they are.
+
+use std::collections::BTreeSet;
+
+use super::{
+    Check, Finding,
+    junit::{Fate, Tests},
+};
+use crate::{
+    base::text,
+    confine::ConfineError,
+    run::{commands::Recorder, session::Session},
+    team::{Agent, Baseline, Verify},
+    workspace::Tree,
+};
+
+pub async fn verify(
+    session: &Session,
+    agent: &Agent,
+    verify: &Verify,
+    tree: &Tree,
+    record: Recorder<'_>,
+) -> Result<Finding, ConfineError> {
+    let commands = &session.site.commands;
+    let now = commands.check(agent, verify, tree, record).await?;
+    let ending = now.ending();
+    let result = match &now.report {
+        None | Some(Err(_)) if !now.exited_zero() => Err(ending),
+        None => Ok(ending),
+        Some(Err(fault)) => Err(format!("{ending}, but {fault}")),
+        Some(Ok(tests)) => {
+            let before = commands.recall(agent, verify, &tree.without(|_, _| true), record).await?;
+            let tolerant = session.plan.commands[&verify.command].baseline == Baseline::Tolerate;
+            let old = before.tests().filter(|_| tolerant);
+            compare(&now, tests, old, &session.frozen.red_tests())
+        }
+    };
+    if result.is_ok() {
+        session.verified.lock().insert((agent.name.clone(), tree.digest()));
+    }
+    Ok(Finding::new(result, Some(&now)))
+}
+
+/// Judges test by test. `old` is the baseline, if its failures may stand.
+fn compare(
+    now: &Check,
+    tests: &Tests,
+    old: Option<&Tests>,
+    red_tests: &BTreeSet<String>,
+) -> Result<String, String> {
+    let ending = now.ending();
+    let refuse = |what: &str, names: Vec<&str>| match names[..] {
+        [] => Ok(()),
+        _ => Err(format!("{ending}; {what}: {}", text::one_line(&text::list(names), 600))),
+    };
+    let is_old = |test: &&str| old.is_some_and(|old| old.fate(test) == Some(Fate::Failed));
+    let (tolerated, failing): (Vec<_>, Vec<_>) = tests.failed().partition(is_old);
+    refuse("failing", failing)?;
+    let red = red_tests.iter().map(String::as_str);
+    refuse(
+        "new tests skipped",
+        red.filter(|test| tests.fate(test) == Some(Fate::Skipped)).collect(),
+    )?;
+
+    let passed = text::count(tests.passed().count(), "test");
+    if tests.passed().next().is_none() {
+        return Err(format!("{ending}, and no test passed"));
+    }
+    if now.exited_zero() {
+        return Ok(format!("{ending}; {passed} passed"));
+    }
+    if tolerated.is_empty() || !now.finished() {
+        return Err(ending);
+    }
+    // The exit code says nothing now, so a run that was cut short must show in what is missing.
+    let once_passed = old.into_iter().flat_map(Tests::passed);
+    refuse(
+        "no longer run",
+        once_passed.filter(|test| tests.fate(test) != Some(Fate::Passed)).collect(),
+    )?;
+    Ok(format!("{ending}; {passed} passed, and {} failed before too", tolerated.len()))
+}

@@ -1,0 +1,212 @@
+//! Decides whether an assignment is done, from the host's own record and never from its report.
+
+use std::sync::Arc;
+
+use super::{
+    desk::Desk,
+    gates::{self, Finding},
+    reports::{
+        cacp::{self, Status},
+        citations,
+        verdict::{self, Verdict},
+    },
+    session::Session,
+};
+use crate::{
+    base::{Sha256, text},
+    confine::ConfineError,
+    journal::{Event, Gate, GateResult},
+    team::Duty,
+    wasm::{Halt, wit::Judgement},
+};
+
+/// How often an agent is asked again for a report in the right form.
+const MAX_REASKS: u32 = 2;
+
+pub struct Judge {
+    session: Arc<Session>,
+    desk: Arc<Desk>,
+    attempts: u32,
+    reasks: u32,
+    /// The last words that held, on which files, and the report that the host made of them.
+    accepted: Option<(String, Sha256, String)>,
+    /// How the gate last failed.
+    setback: Option<String>,
+}
+
+enum Ruling {
+    Accept(String),
+    Revise(String),
+}
+
+impl Judge {
+    pub fn new(session: Arc<Session>, desk: Arc<Desk>) -> Self {
+        Self { session, desk, attempts: 0, reasks: 0, accepted: None, setback: None }
+    }
+
+    pub async fn submit(&mut self, said: &str) -> Result<Judgement, Halt> {
+        Ok(match self.rule(said).await? {
+            Ruling::Accept(report) => {
+                self.accepted = Some((said.into(), self.desk.view.tree().digest(), report));
+                Judgement::Accepted
+            }
+            Ruling::Revise(why) => Judgement::Revise(self.desk.pen.journal.redactor().text(why)),
+        })
+    }
+
+    /// Judges how a role ended. It may have skipped `submit`, or changed files since.
+    pub async fn conclude(&mut self, ended: Result<String, Halt>) -> Result<String, Halt> {
+        let said = ended.map_err(|halt| match (halt, &self.setback) {
+            (Halt::Failed(why), Some(setback)) => Halt::Failed(format!("{setback}; then {why}")),
+            (halt, _) => halt,
+        })?;
+        let tree = self.desk.view.tree().digest();
+        match self.accepted.take() {
+            Some((words, files, report)) if words == said && files == tree => Ok(report),
+            _ => match self.rule(&said).await? {
+                Ruling::Accept(report) => Ok(report),
+                Ruling::Revise(why) => Err(Halt::Failed(self.setback.take().unwrap_or(why))),
+            },
+        }
+    }
+
+    /// The agent's `verify` on its view, for the agent to read.
+    pub async fn show_verify(&self) -> Result<Option<String>, Halt> {
+        let (agent, record) = (&self.desk.agent, |event| self.desk.pen.record(event));
+        let Some(verify) = &agent.verify else { return Ok(None) };
+        let (commands, tree) = (&self.session.site.commands, self.desk.view.tree());
+        let check = commands.recall(agent, verify, &tree, &record).await?;
+        Ok(Some(self.desk.pen.journal.redactor().text(check.shown())))
+    }
+
+    async fn rule(&mut self, said: &str) -> Result<Ruling, Halt> {
+        match self.desk.agent.duty {
+            Duty::Agent | Duty::Scout if said.trim().is_empty() => {
+                self.reask("it gave no answer", "Your reply was empty. Give your answer as text.")
+            }
+            Duty::Agent => match self.gate().await? {
+                Some((gate, finding)) if !finding.holds => self.try_again(gate, &finding),
+                _ => Ok(Ruling::Accept(said.trim().into())),
+            },
+            Duty::Scout => self.citations(said),
+            Duty::Qa | Duty::Coder => self.cacp(said).await,
+            Duty::Reviewer => self.verdict(said),
+        }
+    }
+
+    async fn cacp(&mut self, said: &str) -> Result<Ruling, Halt> {
+        let Some(report) = cacp::parse(said) else {
+            let ask =
+                "End with a report whose first line is STATUS:ok, or STATUS:fail and ERROR:why.";
+            return self.reask("it gave no STATUS line", ask);
+        };
+        let gated = match report.status {
+            Status::Ok | Status::NoChanges => self.gate().await?,
+            _ => None,
+        };
+        let finding = gated.as_ref().map(|(_, finding)| finding);
+        let (checked, false_claims) = report.check(&self.desk.view.changes(), finding);
+        self.desk.pen.record(Event::Reported { noncompliant: report.has_prose, false_claims });
+
+        let reason = report.error.as_deref().unwrap_or("it gave no reason");
+        let stated = format!("it reported STATUS:{}: {reason}", report.status);
+        match (report.status, gated) {
+            (_, Some((gate, finding))) if !finding.holds => self.try_again(gate, &finding),
+            (Status::Ok | Status::NoChanges, gated) => {
+                if self.desk.agent.duty == Duty::Qa {
+                    let red = gated.map(|(_, finding)| finding.red_tests).unwrap_or_default();
+                    self.session.frozen.freeze(&self.desk.agent, &self.desk.view.tree(), red);
+                }
+                Ok(Ruling::Accept(checked))
+            }
+            (Status::Partial | Status::Retry, _) => {
+                self.spend_attempt(stated)?;
+                Ok(Ruling::Revise("Go on, and report when the work is done.".into()))
+            }
+            (Status::NeedsDecision, _) => {
+                Err(Halt::Paused(format!("it needs a decision: {reason}")))
+            }
+            (Status::Rejected, _) if self.desk.agent.duty == Duty::Coder => {
+                Err(Halt::SentBack(format!("STATUS:rejected\nERROR:{reason}")))
+            }
+            _ => Err(Halt::Failed(stated)),
+        }
+    }
+
+    fn verdict(&mut self, said: &str) -> Result<Ruling, Halt> {
+        let Some(review) = verdict::parse(said) else {
+            let ask = r#"Reply with JSON: {"verdict":"pass"}, or "needs_revision" or "reject" with "issues"."#;
+            return self.reask("it gave no verdict", ask);
+        };
+        self.desk
+            .pen
+            .record(Event::Reported { noncompliant: review.has_prose, false_claims: Vec::new() });
+        let passed = review.verdict == Verdict::Pass;
+        self.record(Gate::Verdict, passed, review.to_string());
+        match passed {
+            true => Ok(Ruling::Accept(review.to_string())),
+            false => Err(Halt::Failed(format!("the verdict gate failed: {review}"))),
+        }
+    }
+
+    fn citations(&mut self, said: &str) -> Result<Ruling, Halt> {
+        let checked = citations::check(said, &self.desk.view.tree());
+        let (noncompliant, wrong) = (checked.sound == 0, text::list(&checked.wrong));
+        let is_wrong = !checked.wrong.is_empty();
+        self.desk.pen.record(Event::Reported { noncompliant, false_claims: checked.wrong });
+        if is_wrong && self.reasks < MAX_REASKS {
+            self.reasks += 1;
+            return Ok(Ruling::Revise(format!("These do not exist: {wrong}. Answer again.")));
+        }
+        Ok(Ruling::Accept(checked.text))
+    }
+
+    /// Checks the agent's gate on its view, if it has a `verify`.
+    async fn gate(&self) -> Result<Option<(Gate, Finding)>, ConfineError> {
+        let (agent, record) = (&self.desk.agent, |event| self.desk.pen.record(event));
+        let Some(verify) = &agent.verify else { return Ok(None) };
+        let (session, tree) = (&self.session, self.desk.view.tree());
+        let (gate, finding) = match agent.duty {
+            Duty::Qa => (Gate::Red, gates::red(session, agent, verify, &tree, &record).await?),
+            _ => (Gate::Verify, gates::verify(session, agent, verify, &tree, &record).await?),
+        };
+        self.record(gate, finding.holds, finding.to_string());
+        Ok(Some((gate, finding)))
+    }
+
+    fn record(&self, gate: Gate, passed: bool, output: String) {
+        let agent = Some(self.desk.agent.name.clone());
+        self.desk.pen.record(Event::Gate(GateResult { gate, agent, passed, output }));
+    }
+
+    fn try_again(&mut self, gate: Gate, finding: &Finding) -> Result<Ruling, Halt> {
+        self.spend_attempt(format!("the {gate} gate failed: {}", finding.summary))?;
+        Ok(Ruling::Revise(format!("Not done: {finding}\nFix that, then report again.")))
+    }
+
+    fn spend_attempt(&mut self, setback: String) -> Result<(), Halt> {
+        self.attempts += 1;
+        if self.attempts >= self.desk.agent.attempts {
+            self.setback = None;
+            let attempts = text::count(self.attempts as usize, "attempt");
+            return Err(Halt::Failed(format!("{setback} (after {attempts})")));
+        }
+        self.setback = Some(setback);
+        Ok(())
+    }
+
+    fn reask(&mut self, fault: &str, ask: &str) -> Result<Ruling, Halt> {
+        self.desk.pen.record(Event::Reported { noncompliant: true, false_claims: Vec::new() });
+        self.reasks += 1;
+        match self.reasks > MAX_REASKS {
+            true => Err(Halt::Failed(format!("{fault}, though asked {} times", self.reasks))),
+            false => Ok(Ruling::Revise(ask.into())),
+        }
+    }
+}
+
+impl From<ConfineError> for Halt {
+    fn from(error: ConfineError) -> Self {
+        Self::Failed(error.to_string())
+    }
+}

@@ -1,0 +1,105 @@
+//! Where a run works: the stage, and the sandbox for its commands.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use super::{
+    Cast, StartError, blocking,
+    commands::{Commands, Recorder},
+};
+use crate::{
+    base::{Home, create_private_dir},
+    confine::{self, Sandbox, Setup},
+    journal::Blobs,
+    team::{Plan, SandboxMode},
+    workspace::{Rules, Stage},
+};
+
+pub struct Site {
+    pub stage: Stage,
+    pub commands: Arc<Commands>,
+    /// For tools' private folders.
+    pub scratch: PathBuf,
+    pub warnings: Vec<String>,
+}
+
+/// How a `verify` command does before any agent has worked.
+pub struct Baseline {
+    pub command: String,
+    pub passed: bool,
+    pub summary: String,
+}
+
+impl Site {
+    /// Sets up in the folder `work`, which the caller removes afterwards.
+    pub async fn open(
+        plan: &Arc<Plan>,
+        cast: &Cast,
+        home: &Home,
+        work: &Path,
+        blobs: Blobs,
+    ) -> Result<Self, StartError> {
+        let private: Vec<_> =
+            home.roots().iter().filter_map(|root| root.canonicalize().ok()).collect();
+        if let Some(state) = private.iter().find(|state| state.starts_with(&plan.workspace)) {
+            return Err(StartError::StateInWorkspace(state.clone()));
+        }
+        let (scratch, for_commands) = (work.join("tools"), work.join("commands"));
+        for folder in [&scratch, &for_commands] {
+            create_private_dir(folder).map_err(|error| StartError::Io(folder.clone(), error))?;
+        }
+
+        let mut commanders = cast.members.values().filter(|member| member.runs_commands());
+        let runs_commands = commanders.clone().next().is_some();
+        let is_confined = commanders.any(|member| member.agent.sandbox != SandboxMode::Host);
+        let rules = Rules { hide: plan.hide.clone(), protected: plan.protected.clone() };
+        let (root, base) = (plan.workspace.clone(), work.join("stage"));
+        let (stage, chosen) = tokio::join!(
+            blocking(move || Stage::create(&root, &base, Arc::new(blobs), rules)),
+            async {
+                match is_confined {
+                    true => confine::choose_tier(plan.confinement, &for_commands).await.map(Some),
+                    false => Ok(None),
+                }
+            }
+        );
+        let (stage, chosen) = (stage?, chosen?);
+
+        let setup =
+            Setup { tree: stage.tree(), deps: plan.deps.clone(), scratch: for_commands, private };
+        let sandbox =
+            blocking(move || runs_commands.then(|| Sandbox::new(setup))).await.transpose()?;
+        let mut warnings = stage.warnings().to_vec();
+        warnings.extend(chosen.iter().flat_map(|chosen| chosen.notes.clone()));
+        let commands = Commands::new(plan.clone(), sandbox, chosen.map(|chosen| chosen.tier));
+        Ok(Self { stage, commands: Arc::new(commands), scratch, warnings })
+    }
+
+    /// Runs each `verify` once on the untouched stage. The error is about one that cannot start.
+    pub async fn baselines(&self, record: Recorder<'_>) -> Result<Vec<Baseline>, String> {
+        let (tree, mut baselines) = (self.stage.tree(), Vec::<Baseline>::new());
+        for agent in self.commands.plan.agents.values() {
+            let Some(verify) = &agent.verify else { continue };
+            let check = self.commands.recall(agent, verify, &tree, record).await;
+            let check = check.map_err(|error| format!("`{verify}` cannot start: {error}"))?;
+            if check.could_not_start() {
+                return Err(format!(
+                    "`{verify}` cannot start in the sandbox: {}\nInstall what it needs, or correct \
+                     it under [commands]",
+                    check.output()
+                ));
+            }
+            let (passed, summary) = match &check.report {
+                _ if check.ran_no_tests() => (true, format!("`{verify}` finds no tests yet")),
+                Some(Err(fault)) => (false, format!("{}, and {fault}", check.ending())),
+                _ => (check.succeeded(), check.ending()),
+            };
+            if baselines.iter().all(|earlier| earlier.command != verify.to_string()) {
+                baselines.push(Baseline { command: verify.to_string(), passed, summary });
+            }
+        }
+        Ok(baselines)
+    }
+}

@@ -1,0 +1,196 @@
+//! An assignment's tool calls: checked, run in order, and recorded.
+
+use std::{collections::HashMap, sync::Arc};
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::task::JoinSet;
+
+use super::{cast::Equipped, desk::Desk};
+use crate::{
+    base::{Sha256, text},
+    journal::{Event, ToolOutcome},
+    team::SandboxMode,
+    wasm::{
+        Access, Halt, PARALLEL_READS,
+        wit::{Call, Effect, Outcome},
+    },
+};
+
+/// The same call on the same files gives the same answer, so the third is refused, and an agent
+/// that has been refused three times is stuck.
+const MAX_REPEATS: u32 = 2;
+const MAX_REFUSALS: u32 = 3;
+
+/// Model calls have a budget, but a role of the user's own could call tools without any.
+const MAX_CALLS: u32 = 20_000;
+
+pub struct Toolbox {
+    tools: Vec<Arc<Equipped>>,
+    desk: Arc<Desk>,
+    history: Mutex<History>,
+}
+
+#[derive(Default)]
+struct History {
+    calls: u32,
+    /// The files that the rest is about.
+    tree: Option<Sha256>,
+    seen: HashMap<Sha256, u32>,
+    refusals: u32,
+}
+
+/// A call with its place in the assignment, and either its tool or its answer.
+struct Admitted {
+    ordinal: u32,
+    name: String,
+    input: Value,
+    plan: Result<(Arc<Equipped>, String), (ToolOutcome, String)>,
+}
+
+impl Toolbox {
+    pub fn new(tools: Vec<Arc<Equipped>>, desk: Arc<Desk>) -> Self {
+        Self { tools, desk, history: Mutex::default() }
+    }
+
+    pub async fn run(&self, calls: Vec<Call>) -> Result<Vec<Outcome>, Halt> {
+        let mut outcomes = Vec::with_capacity(calls.len());
+        let mut calls = calls.into_iter().peekable();
+        while let Some(call) = calls.next() {
+            self.desk.pen.journal.check().map_err(|error| Halt::Failed(error.to_string()))?;
+            if !(self.is_read(&call) && calls.peek().is_some_and(|next| self.is_read(next))) {
+                outcomes.push(self.admit(call)?.perform(&self.desk).await);
+                continue;
+            }
+            let more = std::iter::from_fn(|| calls.next_if(|next| self.is_read(next)));
+            let mut reads = JoinSet::new();
+            for call in std::iter::once(call).chain(more).take(PARALLEL_READS) {
+                let (call, desk) = (self.admit(call)?, self.desk.clone());
+                reads.spawn(async move { (call.ordinal, call.perform(&desk).await) });
+            }
+            let mut done = reads.join_all().await;
+            done.sort_by_key(|(ordinal, _)| *ordinal);
+            outcomes.extend(done.into_iter().map(|(_, outcome)| outcome));
+        }
+        Ok(outcomes)
+    }
+
+    fn find(&self, name: &str) -> Option<&Arc<Equipped>> {
+        self.tools.iter().find(|tool| tool.name() == name)
+    }
+
+    fn is_read(&self, call: &Call) -> bool {
+        self.find(&call.name).is_some_and(|tool| tool.tool.described.effect == Effect::Read)
+    }
+
+    fn admit(&self, Call { name, input }: Call) -> Result<Admitted, Halt> {
+        let tool = self.find(&name);
+        let mut input = serde_json::from_str(&input).unwrap_or(Value::String(input));
+        if let Some(tool) = tool {
+            drop_optional_nulls(&mut input, &tool.tool.schema);
+        }
+        input.sort_all_objects();
+        let json = input.to_string();
+
+        let counts = !tool.is_some_and(|tool| tool.toolset.allow_repeat);
+        let key = counts.then(|| Sha256::of_parts([&name, &json]));
+        let (ordinal, is_repeat) =
+            self.history.lock().note(self.desk.view.tree().digest(), key, &name)?;
+        let plan = match tool {
+            _ if is_repeat => Err((
+                ToolOutcome::Error,
+                "refused: you have made this very call twice, and nothing has changed since".into(),
+            )),
+            None => {
+                let hint = text::suggest(&name, self.tools.iter().map(|tool| tool.name()));
+                let name = text::one_line(&name, 80);
+                Err((ToolOutcome::Denied, format!("you have no tool `{name}`; {hint}")))
+            }
+            Some(tool) => self.answer_for(tool, &input).map_or(Ok((tool.clone(), json)), Err),
+        };
+        Ok(Admitted { ordinal, name, input, plan })
+    }
+
+    /// The host's own answer, for a call that must not reach its tool.
+    fn answer_for(&self, tool: &Equipped, input: &Value) -> Option<(ToolOutcome, String)> {
+        if let Err(error) = tool.tool.validator.validate(input) {
+            let place = error.instance_path().as_str().trim_start_matches('/');
+            let subject = if place.is_empty() { "the input".into() } else { format!("`{place}`") };
+            let fault = text::one_line(&error.masked_with(subject).to_string(), 300);
+            return Some((ToolOutcome::Error, format!("bad input: {fault}")));
+        }
+        let (toolset, effect) = (&tool.toolset, tool.tool.described.effect);
+        if self.desk.agent.sandbox != SandboxMode::Fixture || effect == Effect::Read {
+            return None;
+        }
+        let own = toolset.fixtures.get(tool.name()).map(toml::Spanned::get_ref);
+        match own.or(toolset.fixture.as_ref()) {
+            Some(text) => Some((ToolOutcome::Ok, text.clone())),
+            // Commands still run, and the tool is left unable to keep what they change.
+            None if effect == Effect::Write && toolset.grants.runs_commands() => None,
+            None => {
+                Some((ToolOutcome::Denied, "denied: this tool is blocked in `fixture` mode".into()))
+            }
+        }
+    }
+}
+
+impl History {
+    /// A call's ordinal, and whether it is one repeat too many.
+    fn note(&mut self, tree: Sha256, key: Option<Sha256>, tool: &str) -> Result<(u32, bool), Halt> {
+        if self.tree != Some(tree) {
+            *self = Self { calls: self.calls, tree: Some(tree), ..Self::default() };
+        }
+        self.calls += 1;
+        let times = key.map_or(0, |key| *self.seen.entry(key).and_modify(|n| *n += 1).or_insert(1));
+        self.refusals += u32::from(times > MAX_REPEATS);
+        if self.refusals >= MAX_REFUSALS {
+            let tool = text::one_line(tool, 80);
+            return Err(Halt::Failed(format!("it keeps repeating the same call of `{tool}`")));
+        }
+        if self.calls > MAX_CALLS {
+            return Err(Halt::Failed(format!("it went over {MAX_CALLS} tool calls")));
+        }
+        Ok((self.calls, times > MAX_REPEATS))
+    }
+}
+
+impl Admitted {
+    async fn perform(self, desk: &Arc<Desk>) -> Outcome {
+        let Self { ordinal, name, input, plan } = self;
+        let (outcome, is_error, text) = match plan {
+            Err((outcome, text)) => (outcome, outcome != ToolOutcome::Ok, text),
+            Ok((equipped, json)) => {
+                let Equipped { tool, plugin, toolset } = &*equipped;
+                if tool.described.effect == Effect::External {
+                    desk.pen.record(Event::ToolStarted { ordinal, tool: name.clone() });
+                }
+                let access = Access::new(toolset.clone(), tool.described.effect, desk.clone());
+                let result = plugin.call(tool, &json, &access).await;
+                let outcome = match result {
+                    _ if access.was_denied() => ToolOutcome::Denied,
+                    Ok(_) => ToolOutcome::Ok,
+                    Err(_) => ToolOutcome::Error,
+                };
+                (outcome, result.is_err(), result.unwrap_or_else(|text| text))
+            }
+        };
+        let text = desk.pen.journal.redactor().text(text);
+        desk.pen.record(Event::ToolCalled {
+            ordinal,
+            tool: name,
+            input,
+            outcome,
+            output: text.clone(),
+        });
+        Outcome { text, is_error }
+    }
+}
+
+/// Models often send `null` for a parameter that they mean to leave out.
+fn drop_optional_nulls(input: &mut Value, schema: &Value) {
+    let Value::Object(fields) = input else { return };
+    let required = schema["required"].as_array();
+    let is_required = |name: &String| required.is_some_and(|all| all.iter().any(|one| one == name));
+    fields.retain(|name, value| !value.is_null() || is_required(name));
+}

@@ -1,0 +1,91 @@
+//! `[commands]`.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use super::{
+    Baseline, CommandSpec,
+    file::{CommandTable, Text, TextOr},
+    load::Loader,
+};
+use crate::base::AgentName;
+
+impl Loader<'_> {
+    pub(super) fn commands(
+        &mut self,
+        tables: BTreeMap<Text, TextOr<CommandTable>>,
+    ) -> BTreeMap<String, CommandSpec> {
+        let mut commands = BTreeMap::new();
+        for (name, table) in tables {
+            let mut command = match table {
+                TextOr::Text(run) => CommandSpec::new(run),
+                TextOr::Table(table) => self.command(name.get_ref(), table),
+            };
+            // A last newline would make the arguments that are appended a command of their own.
+            command.run = command.run.trim().replace("\r\n", "\n");
+            if command.run.is_empty() {
+                self.problem(name.span(), format!("the command `{name}` is empty"), "");
+            }
+            if let Err(error) = AgentName::new(name.get_ref()) {
+                self.problem(
+                    name.span(),
+                    format!("`{name}` cannot name a command"),
+                    error.to_string(),
+                );
+            }
+            commands.insert(name.into_inner(), command);
+        }
+        commands
+    }
+
+    fn command(&mut self, name: &str, table: CommandTable) -> CommandSpec {
+        let command = format!("the command `{name}` ({})", table.run.trim());
+        for variable in &table.pass_env {
+            self.reach.grant(format!("give ${} to {command}", variable.0));
+        }
+        for path in &table.read {
+            self.reach.grant(format!("let {command} read `{path}`"));
+        }
+        if let Some(baseline) = &table.baseline
+            && *baseline.get_ref() == Baseline::Tolerate
+            && table.junit.is_none()
+        {
+            let what = "old failures can be told from new ones only by a JUnit report";
+            self.problem(baseline.span(), what, "add `junit = \"PATH\"` to this command");
+        }
+        CommandSpec {
+            timeout: table.timeout.map_or(CommandSpec::DEFAULT_TIMEOUT, |time| time.0),
+            cwd: table.cwd,
+            env: table.env.into_iter().map(|(name, value)| (name.0, value)).collect(),
+            pass_env: table.pass_env.into_iter().map(|name| name.0).collect(),
+            read: table.read.iter().filter_map(|path| self.outside_path(path)).collect(),
+            junit: table.junit,
+            baseline: table.baseline.map(toml::Spanned::into_inner).unwrap_or_default(),
+            run: table.run,
+        }
+    }
+
+    fn outside_path(&mut self, written: &Text) -> Option<PathBuf> {
+        let path = match (written.get_ref().strip_prefix("~/"), std::env::home_dir()) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ => self.workspace.join(written.get_ref()),
+        };
+        let (what, hint) = match std::fs::canonicalize(&path) {
+            Ok(real) if real.starts_with(&self.workspace) => (
+                format!("`{written}` is in the workspace, which commands see as a copy"),
+                "if it is ignored, list it in the team's `deps`",
+            ),
+            Ok(real) => {
+                // What is consented to is where the path leads, and a repository can hold links.
+                if real != path && path.starts_with(&self.workspace) {
+                    self.reach.grant(format!("follow `{written}` to `{}`", real.display()));
+                }
+                return Some(real);
+            }
+            Err(error) => {
+                (format!("cannot find `{written}`: {error}"), "relative to the workspace")
+            }
+        };
+        self.problem(written.span(), what, hint);
+        None
+    }
+}

@@ -1,0 +1,106 @@
+//! Errors in a file that the user wrote, shown with the line that causes them.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    ops::Range,
+    path::Path,
+};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::base::text;
+
+/// Far above any real team file, script or task, and it stops a wrong path from filling memory.
+const MAX_BYTES: u64 = 8 << 20;
+
+/// Later problems are mostly echoes of the first few.
+const MAX_SHOWN: usize = 10;
+
+/// A text file and the name that the user knows it by.
+#[derive(Debug)]
+pub struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Debug)]
+pub struct Problem {
+    message: String,
+    at: Option<Range<usize>>,
+    hint: String,
+}
+
+/// One or more problems, ready to print after `error: `.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Diagnostic(String);
+
+impl Problem {
+    pub fn new(at: Range<usize>, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { message: message.into(), at: Some(at), hint: hint.into() }
+    }
+
+    pub fn in_file(message: impl Into<String>) -> Self {
+        Self { message: message.into(), at: None, hint: String::new() }
+    }
+}
+
+impl From<toml::de::Error> for Problem {
+    fn from(error: toml::de::Error) -> Self {
+        let message = error.message().trim_end();
+        // serde gives the name that it did not know, then those it does, each in backticks.
+        let mut names = message.split('`').skip(1).step_by(2);
+        let (message, hint) = match (message.split(" `").next(), names.next()) {
+            (Some("unknown field"), Some(key)) => {
+                (format!("unknown key `{key}`"), text::suggest(key, names))
+            }
+            (Some("unknown variant"), Some(value)) => {
+                (format!("unknown value `{value}`"), text::suggest(value, names))
+            }
+            (Some("missing field"), Some(key)) => {
+                (format!("`{key}` is missing"), "add it here".into())
+            }
+            _ => (message.replace("a sequence", "a list in [brackets]"), String::new()),
+        };
+        Self { message, at: error.span(), hint }
+    }
+}
+
+impl Source {
+    pub fn read_ambient(path: &Path) -> io::Result<Self> {
+        Self::from_reader(path.display().to_string(), File::open(path)?)
+    }
+
+    /// Reads UTF-8, or UTF-16 with a byte order mark, as Windows tools write it.
+    pub fn from_reader(name: String, reader: impl Read) -> io::Result<Self> {
+        let invalid = |why: String| io::Error::new(io::ErrorKind::InvalidData, why);
+        let mut bytes = Vec::new();
+        if reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+            return Err(invalid(format!("it is over the limit of {} MiB", MAX_BYTES >> 20)));
+        }
+        let text = text::decode(&bytes)
+            .map_err(|line| invalid(format!("line {line} is not UTF-8; save the file as UTF-8")))?;
+        Ok(Self { name, text })
+    }
+
+    pub fn diagnose(&self, problems: impl IntoIterator<Item = Problem>) -> Diagnostic {
+        let mut problems: Vec<_> = problems.into_iter().collect();
+        problems.sort_by_key(|problem| problem.at.as_ref().map(|at| at.start));
+        let shown: Vec<_> = problems.iter().take(MAX_SHOWN).map(|one| self.render(one)).collect();
+        let all = shown.join("\n\n");
+        Diagnostic(all.strip_prefix("error: ").unwrap_or(&all).to_owned())
+    }
+
+    fn render(&self, Problem { message, at, hint }: &Problem) -> String {
+        let message = text::one_line(message, 400);
+        let Some(at) = at else { return format!("error: {}: {message}", self.name) };
+        let edge = |offset| self.text.floor_char_boundary(offset);
+        let mark = AnnotationKind::Primary.span(edge(at.start)..edge(at.end));
+        let snippet = Snippet::source(&self.text)
+            .path(&self.name)
+            .annotation(mark.label((!hint.is_empty()).then_some(hint)));
+        let report = [Group::with_title(Level::ERROR.primary_title(&message)).element(snippet)];
+        Renderer::plain().render(&report)
+    }
+}

@@ -1,0 +1,211 @@
+//! `[models]`, and which model each agent gets.
+
+use std::collections::BTreeMap;
+
+use url::{Host, Url};
+
+use super::{
+    ModelSpec, Plan,
+    file::{ModelTable, Text},
+    load::Loader,
+    providers,
+};
+use crate::base::{AgentName, Secret, text};
+
+/// A `model` key.
+#[derive(Clone, Debug, Default)]
+pub enum ModelRef {
+    #[default]
+    Auto,
+    Fixed(Box<ModelSpec>),
+}
+
+#[derive(Debug)]
+pub struct ModelChoice {
+    pub models: BTreeMap<AgentName, ModelSpec>,
+    /// What `auto` came to and why, if the user did not just say.
+    pub note: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NoModel {
+    #[error(
+        "no model is configured. Set a provider's key ({}), pass --model PROVIDER/NAME, or pass \
+         --script FILE to run on scripted replies",
+        text::list(providers::key_variables())
+    )]
+    Unset,
+    #[error("{origin} names `{label}`, which is not a model: {hint}")]
+    Unknown { origin: &'static str, label: String, hint: String },
+    #[error("--model would change nothing, since every agent has a `model` of its own")]
+    Unused,
+    #[error("the budget has `usd`, but `{0}` has no price; give it one in a [models] table")]
+    Unpriced(String),
+}
+
+impl Plan {
+    /// Gives each agent its model. `flag` is `--model`, which stands in for the team's `model`.
+    pub fn choose_models_ambient(&self, flag: Option<&str>) -> Result<ModelChoice, NoModel> {
+        let named = |origin, label: &str| {
+            find(label, &self.models).map_err(|hint| NoModel::Unknown {
+                origin,
+                label: label.into(),
+                hint,
+            })
+        };
+        let flag = flag.filter(|label| *label != "auto").map(|label| named("--model", label));
+        let (flag, mut flag_used, mut note) = (flag.transpose()?, false, None);
+        let mut auto = || -> Result<ModelSpec, NoModel> {
+            let (spec, cause) = match std::env::var("CAVE_MODEL") {
+                Ok(label) if !matches!(label.trim(), "" | "auto") => {
+                    (named("CAVE_MODEL", label.trim())?, "CAVE_MODEL")
+                }
+                _ => providers::first_with_key(|name| Secret::from_env(name).is_some())
+                    .ok_or(NoModel::Unset)?,
+            };
+            note = Some(format!("model `auto` is {}, since {cause} is set", spec.label));
+            Ok(spec)
+        };
+
+        let mut models = BTreeMap::new();
+        for (name, agent) in &self.agents {
+            let spec = match (&agent.model, &flag, &self.model) {
+                (Some(ModelRef::Fixed(own)), ..) => (**own).clone(),
+                (_, Some(flag), _) => {
+                    flag_used = true;
+                    flag.clone()
+                }
+                (None, None, ModelRef::Fixed(teams)) => (**teams).clone(),
+                _ => auto()?,
+            };
+            if self.budget.usd.is_some() && spec.price.is_none() {
+                return Err(NoModel::Unpriced(spec.label));
+            }
+            models.insert(name.clone(), spec);
+        }
+        if flag.is_some() && !flag_used {
+            return Err(NoModel::Unused);
+        }
+        Ok(ModelChoice { models, note })
+    }
+
+    /// Every variable that may hold a key of this team's.
+    pub fn key_variables(&self) -> impl Iterator<Item = &str> {
+        let models = self.models.values().filter_map(|model| model.key_env.as_deref());
+        let secrets = self.toolsets.values().flat_map(|toolset| &toolset.grants.secrets);
+        let passed = self.commands.values().flat_map(|command| &command.pass_env);
+        (providers::key_variables().map(|name| -> &str { name }))
+            .chain(models)
+            .chain(secrets.map(|secret| secret.env.as_str()))
+            .chain(passed.map(String::as_str).filter(|name| sounds_secret(name)))
+    }
+}
+
+/// Masking every passed variable would blank out the likes of `JAVA_HOME` in stack traces.
+fn sounds_secret(variable: &str) -> bool {
+    let words = ["AUTH", "CREDENTIAL", "DSN", "KEY", "PASS", "SECRET", "TOKEN", "URL"];
+    words.iter().any(|word| variable.to_uppercase().contains(word))
+}
+
+/// The error is a hint.
+fn find(label: &str, models: &BTreeMap<String, ModelSpec>) -> Result<ModelSpec, String> {
+    if let Some(spec) = models.get(label) {
+        return Ok(spec.clone());
+    }
+    if label.contains('/') {
+        return providers::named(label).map_err(|error| error.to_string());
+    }
+    Err(match text::closest(label, models.keys().map(String::as_str).chain(["auto"])) {
+        Some(known) => format!("did you mean `{known}`?"),
+        None => "expected PROVIDER/NAME, a key of [models], or auto".into(),
+    })
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        None => false,
+    }
+}
+
+impl Loader<'_> {
+    pub(super) fn model_ref(
+        &mut self,
+        written: Option<&Text>,
+        models: &BTreeMap<String, ModelSpec>,
+    ) -> Option<ModelRef> {
+        let written = written?;
+        if written.get_ref() == "auto" {
+            return Some(ModelRef::Auto);
+        }
+        let found = find(written.get_ref(), models).map_err(|hint| {
+            self.problem(written.span(), format!("`{written}` is not a model"), hint)
+        });
+        found.ok().map(|spec| ModelRef::Fixed(spec.into()))
+    }
+
+    pub(super) fn models(
+        &mut self,
+        tables: BTreeMap<Text, ModelTable>,
+    ) -> BTreeMap<String, ModelSpec> {
+        let specs = tables.into_iter().filter_map(|(label, table)| self.model(&label, table));
+        specs.map(|spec| (spec.label.clone(), spec)).collect()
+    }
+
+    fn model(&mut self, label: &Text, table: ModelTable) -> Option<ModelSpec> {
+        let provider = match &table.provider {
+            Some(provider) => providers::named(&format!("{provider}/{}", table.name))
+                .map_err(|error| {
+                    self.problem(provider.span(), "unknown provider", error.to_string())
+                })
+                .map(Some)
+                .ok()?,
+            None => None,
+        };
+        let url = match &table.url {
+            Some(written) => Some(self.url(written)?),
+            None => provider.as_ref().map(|provider| provider.url.clone()),
+        };
+        let (Some(url), Some(api)) = (url, table.api.or(provider.as_ref().map(|p| p.api))) else {
+            let what = format!("the model `{label}` needs `api` and `url`, or a `provider`");
+            self.problem(label.span(), what, "");
+            return None;
+        };
+        if let Some(price) = &table.price {
+            let rates = price.get_ref();
+            let rates = [Some(rates.input), Some(rates.output), rates.cached, rates.cache_write];
+            if rates.into_iter().flatten().any(|rate| !rate.is_finite() || rate < 0.0) {
+                self.problem(price.span(), "a price is zero or more dollars a million tokens", "");
+            }
+        }
+
+        let is_custom = table.url.is_some() || table.key_env.is_some() || !table.extra.is_empty();
+        let spec = ModelSpec {
+            label: label.get_ref().clone(),
+            api,
+            url,
+            name: table.name,
+            key_env: table.key_env.map(|name| name.0).or(provider.and_then(|named| named.key_env)),
+            context_window: table.context_window.map(Into::into),
+            max_output: table.max_output.map(Into::into),
+            price: table.price.map(toml::Spanned::into_inner),
+            extra: table.extra,
+            text_tool_calls: table.text_tool_calls,
+        };
+        if is_custom {
+            self.reach.model(&spec);
+        }
+        Some(spec)
+    }
+
+    fn url(&mut self, written: &Text) -> Option<Url> {
+        let url = Url::parse(written.get_ref()).ok();
+        let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
+        if url.is_none() {
+            self.problem(written.span(), "this is not a URL", "such as http://127.0.0.1:8080/v1");
+        }
+        url
+    }
+}

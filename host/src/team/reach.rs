@@ -1,0 +1,74 @@
+//! Whatever a team file reaches outside its own repository, in words for the user to consent to.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+};
+
+use super::{Component, ModelSpec, Source};
+use crate::base::Sha256;
+
+#[derive(Debug)]
+pub struct Reach {
+    repository: PathBuf,
+    grants: BTreeSet<String>,
+    /// By the model's label. These need consent only in a run that uses the model.
+    models: BTreeMap<String, String>,
+}
+
+impl Reach {
+    /// The repository is the git work tree around the team file, or else its folder. A home folder
+    /// kept in git does not count, or a download would be in one repository with `~/.ssh`.
+    pub fn within_repository_of(dir: &Path) -> Self {
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        let top = (dir.ancestors())
+            .take_while(|folder| !home.as_ref().is_some_and(|home| home.starts_with(folder)))
+            .find(|folder| folder.join(".git").exists());
+        let repository = top.unwrap_or(dir).into();
+        Self { repository, grants: BTreeSet::new(), models: BTreeMap::new() }
+    }
+
+    pub fn grant(&mut self, what: String) {
+        self.grants.insert(what);
+    }
+
+    /// Notes the use of a canonical path, if it lies outside the repository's own files.
+    pub fn path(&mut self, real: &Path, what: String) {
+        let is_git = |inside: &Path| inside.iter().any(|name| name.eq_ignore_ascii_case(".git"));
+        if real.strip_prefix(&self.repository).map_or(true, is_git) {
+            self.grant(format!("{what}, which is `{}`", real.display()));
+        }
+    }
+
+    pub fn model(&mut self, spec: &ModelSpec) {
+        let mut url = spec.url.clone();
+        url.set_query(None);
+        let _ = (url.set_username(""), url.set_password(None));
+        let key = spec.key_env.as_ref().map(|name| format!(" and ${name}")).unwrap_or_default();
+        let mut what = format!("send your code{key} to {url}, as the model `{}`", spec.label);
+        // A provider can be asked, in the request's body, to call other servers.
+        if !spec.extra.is_empty() {
+            what += &format!(", adding {}", serde_json::Value::from(spec.extra.clone()));
+        }
+        self.models.insert(spec.label.clone(), what);
+    }
+
+    /// With no sandbox every byte of the team matters, so the consent is to those very bytes.
+    pub fn host<'a>(&mut self, source: &Source, components: impl Iterator<Item = &'a Component>) {
+        let own = components.filter(|component| component.at.is_some());
+        let hashes = own.map(|component| component.hash.to_string());
+        let team = Sha256::of_parts([source.text.replace("\r\n", "\n")].into_iter().chain(hashes));
+        self.grant(format!(
+            "run with no sandbox: tools and commands get all your files, network and environment \
+             (team sha256 {team})"
+        ));
+    }
+
+    pub fn all(&self) -> Vec<&str> {
+        self.grants.iter().chain(self.models.values()).map(String::as_str).collect()
+    }
+
+    pub fn is_needed<'a>(&self, mut models: impl Iterator<Item = &'a ModelSpec>) -> bool {
+        !self.grants.is_empty() || models.any(|model| self.models.contains_key(&model.label))
+    }
+}

@@ -1,0 +1,44 @@
+//! The generated side of `wit/`. Only imports that wait are async.
+
+pub mod tool {
+    wasmtime::component::bindgen!({
+        path: "../wit",
+        world: "tool-plugin",
+        imports: { "cave:plugin/commands": async },
+        exports: { default: async },
+        additional_derives: [PartialEq],
+    });
+}
+
+pub mod role {
+    wasmtime::component::bindgen!({
+        path: "../wit",
+        world: "role-plugin",
+        imports: {
+            "cave:plugin/model.[method]conversation.next": async | trappable,
+            "cave:plugin/toolbox.run": async | trappable,
+            "cave:plugin/team.verify": async | trappable,
+            "cave:plugin/team.submit": async | trappable,
+            default: trappable,
+        },
+        exports: { default: async },
+        with: {
+            "cave:plugin/types": super::tool::cave::plugin::types,
+            "cave:plugin/model.conversation": crate::wasm::imports::Thread,
+        },
+    });
+}
+
+/// The types that cross between guests and the run.
+pub mod wit {
+    pub use super::{
+        role::cave::plugin::{
+            team::{Agent, Document, Judgement, Report, Style},
+            toolbox::{Call, Outcome},
+        },
+        tool::cave::plugin::{
+            commands::{Exit, Outcome as CommandOutcome},
+            types::{Effect, Error, Tool},
+        },
+    };
+}

@@ -1,0 +1,70 @@
+//! Compiled components on disk. They are native code, so the folder is owner-only, and an entry
+//! is run only if it is byte for byte what was stored.
+
+use std::{
+    fs::{self, File},
+    hash::{DefaultHasher, Hash, Hasher},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use wasmtime::{Engine, component::Component};
+
+use crate::{base::Sha256, team};
+
+pub struct Cache {
+    dir: PathBuf,
+    /// Differs between wasmtime versions, settings and processors.
+    engine_key: u64,
+}
+
+impl Cache {
+    pub fn new(dir: PathBuf, engine: &Engine) -> Self {
+        let mut hasher = DefaultHasher::new();
+        engine.precompile_compatibility_hash().hash(&mut hasher);
+        Self { dir, engine_key: hasher.finish() }
+    }
+
+    /// Loads a component, or compiles and stores it. A cache that cannot be written only costs time.
+    pub fn get(
+        &self,
+        engine: &Engine,
+        source: &team::Component,
+        on_compile: impl FnOnce(),
+    ) -> wasmtime::Result<Component> {
+        let path = self.dir.join(format!("{}-{:016x}", source.hash, self.engine_key));
+        if let Some(component) = load(engine, &path) {
+            return Ok(component);
+        }
+        on_compile();
+        // Another process may be compiling the same bytes; waiting for it is the cheaper way.
+        let lock = File::create(path.with_extension("lock"));
+        let _held = lock.and_then(|lock| lock.lock().map(|()| lock));
+        if let Some(component) = load(engine, &path) {
+            return Ok(component);
+        }
+        let component = Component::from_binary(engine, &source.bytes)?;
+        let _ = self.store(&path, &component.serialize()?);
+        Ok(component)
+    }
+
+    fn store(&self, path: &Path, code: &[u8]) -> io::Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(&self.dir)?;
+        file.write_all(code)?;
+        file.write_all(Sha256::of(code).as_bytes())?;
+        file.persist(path)?;
+        Ok(())
+    }
+}
+
+#[allow(unsafe_code)]
+fn load(engine: &Engine, path: &Path) -> Option<Component> {
+    let entry = fs::read(path).ok()?;
+    let (code, hash) = entry.split_last_chunk()?;
+    if Sha256::of(code).as_bytes() != hash {
+        return None;
+    }
+    // SAFETY: these bytes are unchanged output of `Component::serialize`: they match the hash that
+    // was stored with them, in a folder that only this user can write and no guest or command sees.
+    unsafe { Component::deserialize(engine, code) }.ok()
+}

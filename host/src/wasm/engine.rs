@@ -1,0 +1,146 @@
+//! The engine, tuned for a fresh instance on every call.
+
+use std::{path::PathBuf, thread};
+
+use wasmtime::{
+    Config, Enabled, Engine, PoolingAllocationConfig,
+    component::{Component, Linker},
+};
+
+use super::{cache::Cache, guest::Guest, limits};
+use crate::{base::text, team};
+
+const WIT_VERSION: &str = "0.1";
+
+pub struct Runtime {
+    engine: Engine,
+    cache: Cache,
+    /// Why instances are made on demand, which is slower, if they are.
+    pub unpooled: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("cannot start the WebAssembly engine: {0}")]
+    Engine(String),
+    #[error("it is not a valid component ({0}); build it again")]
+    Invalid(String),
+    #[error("it does not export `cave:plugin/{0}`; build it against the `{1}` world in `wit/`")]
+    NotAPlugin(&'static str, &'static str),
+    #[error("it is built for `{0}`, and this cave-host speaks {WIT_VERSION}; upgrade one of them")]
+    Version(String),
+    #[error("it imports what a component of its kind cannot have: {0}")]
+    Imports(String),
+    #[error("it cannot describe its tools: {0}")]
+    Describe(String),
+}
+
+/// Which parts of WASI a component imports. The host prepares no others.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Wants {
+    pub wasi: bool,
+    pub files: bool,
+    pub http: bool,
+}
+
+impl Runtime {
+    /// `agents` is the most that will be at work at once.
+    pub fn new(cache: PathBuf, agents: u32) -> Result<Self, LoadError> {
+        let mut config = Config::new();
+        config
+            .epoch_interruption(true)
+            .max_wasm_stack(limits::STACK_BYTES)
+            .async_stack_size(limits::FIBER_BYTES);
+
+        // The pool reserves terabytes of address space, which `ulimit -v` and some kernels refuse.
+        let pooled = Engine::new(config.clone().allocation_strategy(pool(agents)));
+        let unpooled = pooled.as_ref().err().map(describe);
+        let engine = pooled.or_else(|_| {
+            // Code then checks its own bounds, so it is cached apart.
+            config.memory_reservation(0).memory_guard_size(64 << 10);
+            Engine::new(config.memory_reservation_for_growth(16 << 20))
+        });
+        let engine = engine.map_err(|error| LoadError::Engine(describe(&error)))?;
+
+        let ticking = engine.weak();
+        let tick = move || {
+            while ticking.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+                thread::sleep(limits::EPOCH);
+            }
+        };
+        (thread::Builder::new().name("epoch".into()).spawn(tick))
+            .map_err(|error| LoadError::Engine(error.to_string()))?;
+        Ok(Self { cache: Cache::new(cache, &engine), engine, unpooled })
+    }
+
+    /// Compiles a component that must export `interface`, and starts its linker with what it wants
+    /// of WASI. Toolchains import WASI whether or not it is used, so it all links, and refuses later.
+    pub(super) fn prepare<S: Send>(
+        &self,
+        source: &team::Component,
+        [interface, world]: [&'static str; 2],
+        on_compile: impl FnOnce(),
+    ) -> Result<(Component, Linker<Guest<S>>, Wants), LoadError> {
+        let component = (self.cache.get(&self.engine, source, on_compile))
+            .map_err(|error| LoadError::Invalid(describe(&error)))?;
+        let shape = component.component_type();
+        let prefix = format!("cave:plugin/{interface}@");
+        let mut exports = shape.exports(&self.engine).map(|(name, _)| name);
+        match exports.find(|name| name.starts_with(&prefix)) {
+            Some(name) if name.starts_with(&format!("{prefix}{WIT_VERSION}.")) => {}
+            Some(name) => return Err(LoadError::Version(name.into())),
+            None => return Err(LoadError::NotAPlugin(interface, world)),
+        }
+
+        let imports =
+            |prefix| shape.imports(&self.engine).any(|(name, _)| name.starts_with(prefix));
+        let wants = Wants {
+            wasi: imports("wasi:"),
+            files: imports("wasi:filesystem/"),
+            http: imports("wasi:http/"),
+        };
+        let mut linker = Linker::new(&self.engine);
+        if wants.wasi {
+            wasmtime_wasi::p2::add_to_linker_async(&mut linker).map_err(unlinked)?;
+        }
+        if wants.http {
+            wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker).map_err(unlinked)?;
+        }
+        Ok((component, linker, wants))
+    }
+}
+
+/// A full pool is an error and not a wait, so it has room for every agent's role and tools.
+fn pool(agents: u32) -> PoolingAllocationConfig {
+    let guests = (agents + 1) * (1 + limits::PARALLEL_READS as u32);
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_component_instances(guests)
+        .total_stacks(guests)
+        .total_core_instances(guests * limits::CORE_INSTANCES)
+        .total_memories(guests * limits::MEMORIES)
+        .total_tables(guests * limits::TABLES)
+        .max_core_instances_per_component(limits::CORE_INSTANCES)
+        .max_memories_per_component(limits::MEMORIES)
+        .max_memories_per_module(limits::MEMORIES)
+        .max_tables_per_component(limits::TABLES)
+        .max_tables_per_module(limits::TABLES)
+        .max_memory_size(limits::MEMORY_BYTES)
+        .table_elements(limits::TABLE_ELEMENTS)
+        .max_component_instance_size(16 << 20)
+        .max_core_instance_size(4 << 20);
+    // Wiping just the dirty pages beats faulting them in again, but only if the kernel lists them.
+    if PoolingAllocationConfig::is_pagemap_scan_available() {
+        pool.pagemap_scan(Enabled::Yes)
+            .linear_memory_keep_resident(2 << 20)
+            .table_keep_resident(128 << 10);
+    }
+    pool
+}
+
+pub(super) fn unlinked(error: wasmtime::Error) -> LoadError {
+    LoadError::Imports(describe(&error))
+}
+
+fn describe(error: &wasmtime::Error) -> String {
+    text::one_line(&format!("{error:#}"), 300)
+}

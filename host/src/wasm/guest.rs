@@ -1,0 +1,116 @@
+//! One instance's store: its limits, and what its imports work with.
+
+use std::{sync::Arc, time::Duration};
+
+use wasmtime::{Engine, ResourceLimiter, Store, UpdateDeadline, component::ResourceTable};
+use wasmtime_wasi::{WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
+use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
+
+use super::{
+    failure::Failure,
+    imports::{Http, Log},
+    limits,
+    meter::Meter,
+};
+
+/// `S` is what a tool or a role adds.
+pub struct Guest<S> {
+    pub state: S,
+    pub table: ResourceTable,
+    pub meter: Arc<Meter>,
+    pub http: Http,
+    http_ctx: WasiHttpCtx,
+    /// Building one costs as much as a whole call, so it waits for a guest that imports WASI.
+    wasi: Option<Box<(WasiCtx, Log)>>,
+    memory: Memory,
+}
+
+impl<S: Send + 'static> Guest<S> {
+    pub fn store(engine: &Engine, state: S, time: Duration) -> Store<Self> {
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(limits::HANDLES);
+        let guest = Self {
+            state,
+            table,
+            meter: Arc::new(Meter::new(time)),
+            http: Http::default(),
+            http_ctx: WasiHttpCtx::new(),
+            wasi: None,
+            memory: Memory::default(),
+        };
+        let mut store = Store::new(engine, guest);
+        store.limiter(|guest| &mut guest.memory);
+        store.set_hostcall_fuel(limits::HOSTCALL_BYTES);
+        store.set_max_component_handles(limits::HANDLES * 16);
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|_| {
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+        });
+        store
+    }
+
+    /// A builder starts with no files, network or environment.
+    pub fn give_wasi(&mut self, builder: &mut WasiCtxBuilder) {
+        self.wasi = Some(wasi(builder));
+    }
+
+    pub fn failure(&self, trap: wasmtime::Error) -> Failure {
+        let log = self.wasi.as_ref().map(|wasi| wasi.1.text());
+        Failure::from_trap(trap, &log.unwrap_or_default())
+    }
+}
+
+fn wasi(builder: &mut WasiCtxBuilder) -> Box<(WasiCtx, Log)> {
+    let log = Log::default();
+    builder.stdout(log.clone()).stderr(log.clone()).max_random_size(limits::RANDOM_BYTES);
+    Box::new((builder.build(), log))
+}
+
+impl<S: Send> WasiView for Guest<S> {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        let wasi = self.wasi.get_or_insert_with(|| wasi(&mut WasiCtxBuilder::new()));
+        WasiCtxView { ctx: &mut wasi.0, table: &mut self.table }
+    }
+}
+
+impl<S: Send> WasiHttpView for Guest<S> {
+    fn http(&mut self) -> WasiHttpCtxView<'_> {
+        WasiHttpCtxView { hooks: &mut self.http, table: &mut self.table, ctx: &mut self.http_ctx }
+    }
+}
+
+/// Wasmtime's own limits are for each memory and table. These are for their sums.
+#[derive(Default)]
+struct Memory {
+    bytes: usize,
+    elements: usize,
+}
+
+impl ResourceLimiter for Memory {
+    fn memory_growing(
+        &mut self,
+        now: usize,
+        to: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.bytes = self.bytes.saturating_add(to.saturating_sub(now));
+        if self.bytes > limits::MEMORY_BYTES { Err(Failure::Memory.into()) } else { Ok(true) }
+    }
+
+    fn table_growing(&mut self, now: usize, to: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        self.elements = self.elements.saturating_add(to.saturating_sub(now));
+        Ok(self.elements <= limits::TABLE_ELEMENTS)
+    }
+
+    fn instances(&self) -> usize {
+        limits::CORE_INSTANCES as usize
+    }
+
+    fn tables(&self) -> usize {
+        limits::TABLES as usize
+    }
+
+    fn memories(&self) -> usize {
+        limits::MEMORIES as usize
+    }
+}

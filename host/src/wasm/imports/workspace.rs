@@ -1,0 +1,127 @@
+//! `cave:plugin/workspace`: the calling agent's view, through the component's grants.
+
+use crate::{
+    base::RelPath,
+    wasm::{
+        Access,
+        bindings::tool::cave::plugin::workspace::{Entry, Host, Kind},
+        guest::Guest,
+        limits,
+        tool::ToolState,
+        wit::Error,
+    },
+    workspace::{self, AccessError, Tree},
+};
+
+impl Host for Guest<ToolState> {
+    fn read(&mut self, path: String) -> Result<Vec<u8>, Error> {
+        let access = self.state.access()?;
+        let tree = access.host.view().tree();
+        let path = access.locate(&tree, &path, Access::may_read)?;
+        tree.read(&path).map_err(|error| access.refused(error.into()))
+    }
+
+    fn list_folder(&mut self, path: String) -> Result<Vec<Entry>, Error> {
+        let access = self.state.access()?;
+        let tree = access.host.view().tree();
+        let folder = access.locate(&tree, &path, Access::may_enter)?;
+        let entries = tree.list(&folder).map_err(|error| access.refused(error.into()))?;
+        let shown = entries.into_iter().filter_map(|workspace::Entry { name, kind, size }| {
+            let path = folder.join(&name).ok()?;
+            let (kind, is_shown) = match kind {
+                workspace::Kind::File => (Kind::File, access.may_read(&tree, &path)),
+                workspace::Kind::Link => (Kind::Link, access.may_read(&tree, &path)),
+                workspace::Kind::Dir => (Kind::Folder, access.may_enter(&tree, &path)),
+            };
+            is_shown.then_some(Entry { name, kind, size })
+        });
+        Ok(shown.collect())
+    }
+
+    fn walk(&mut self, path: String) -> Result<Vec<String>, Error> {
+        let access = self.state.access()?;
+        let tree = access.host.view().tree();
+        let path = access.locate(&tree, &path, Access::may_enter)?;
+        let files = tree.walk(&path).map_err(|error| access.refused(error.into()))?;
+        let readable = files.iter().filter(|file| access.may_read(&tree, file));
+        Ok(readable.map(|file| file.as_str().into()).collect())
+    }
+
+    fn write(&mut self, path: String, content: Vec<u8>) -> Result<(), Error> {
+        self.state.change(&path, Some(&content))
+    }
+
+    fn delete(&mut self, path: String) -> Result<(), Error> {
+        self.state.change(&path, None)
+    }
+}
+
+impl ToolState {
+    fn change(&mut self, path: &str, content: Option<&[u8]>) -> Result<(), Error> {
+        self.writes = self.writes.saturating_add(1);
+        let access = self.access()?;
+        let granted = access.writable().map_err(|why| access.deny(why))?;
+        let path = RelPath::new(path).map_err(|error| access.deny(error))?;
+        if !granted.contains(&path) {
+            return Err(
+                access.deny(format!("`{path}` is outside this tool's grant to write {granted}"))
+            );
+        }
+        if self.writes > limits::WRITES {
+            return Err(access.deny(format!("one call may write {} times", limits::WRITES)));
+        }
+        access.host.change(&path, content).map_err(|error| access.refused(error))
+    }
+}
+
+impl Access {
+    /// Where a path leads. The grant is checked before the tree is asked, so that an error does
+    /// not tell what exists outside it, and again after, since a link may lead out of it.
+    fn locate(
+        &self,
+        tree: &Tree,
+        path: &str,
+        allows: fn(&Self, &Tree, &RelPath) -> bool,
+    ) -> Result<RelPath, Error> {
+        let path = RelPath::new(path).map_err(|error| self.deny(error))?;
+        let granted = &self.toolset.grants.read;
+        let outside =
+            || self.deny(format!("`{path}` is outside this tool's grant to read {granted}"));
+        if !allows(self, tree, &path) {
+            return Err(outside());
+        }
+        let target = tree.resolve(&path).map_err(|error| self.refused(error.into()))?;
+        if target == path || allows(self, tree, &target) { Ok(target) } else { Err(outside()) }
+    }
+
+    fn may_read(&self, _: &Tree, path: &RelPath) -> bool {
+        self.is_unconfined() || self.toolset.grants.read.contains(path)
+    }
+
+    /// Whether a folder is granted, or is on the way to something that is.
+    fn may_enter(&self, tree: &Tree, folder: &RelPath) -> bool {
+        let holds_readable = || {
+            tree.walk(folder).is_ok_and(|files| files.iter().any(|file| self.may_read(tree, file)))
+        };
+        // `a/**` does not match `a` itself, but does match any name in it.
+        (folder.join("*")).is_ok_and(|any| self.may_read(tree, &any)) || holds_readable()
+    }
+
+    /// Records an error that is a denial.
+    fn refused(&self, error: Error) -> Error {
+        match error {
+            Error::Denied(why) => self.deny(why),
+            error => error,
+        }
+    }
+}
+
+impl From<AccessError> for Error {
+    fn from(error: AccessError) -> Self {
+        match error {
+            AccessError::Denied(why) => Self::Denied(why.to_string()),
+            AccessError::NotFound { .. } => Self::NotFound(error.to_string()),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Runs components. Each holds only what its imports hand it, and those check every request.
+
+mod bindings;
+mod cache;
+mod engine;
+mod failure;
+mod guest;
+mod imports;
+mod limits;
+mod meter;
+mod role;
+mod tool;
+
+pub use bindings::wit;
+pub use engine::{LoadError, Runtime};
+pub use imports::{CommandRequest, Folders};
+pub use limits::PARALLEL_READS;
+pub use role::{Halt, Role, RoleHost};
+pub use tool::{Access, Tool, ToolHost, ToolPlugin};
