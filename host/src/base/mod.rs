@@ -3,6 +3,7 @@
 mod hash;
 mod home;
 mod name;
+mod net;
 mod path;
 mod scope;
 mod secret;
@@ -11,6 +12,7 @@ pub mod text;
 pub use hash::Sha256;
 pub use home::{Home, HomeError, create_private_dir};
 pub use name::AgentName;
+pub use net::loopback_addresses;
 pub use path::{PathError, RelPath};
 pub use scope::Scope;
 pub use secret::{Redactor, Secret};

@@ -72,7 +72,7 @@ impl AddAssign for Usage {
         self.cached = self.cached.saturating_add(other.cached);
         self.cache_write = self.cache_write.saturating_add(other.cache_write);
         self.output = self.output.saturating_add(other.output);
-        self.estimated |= other.estimated;
+        self.estimated = self.estimated || other.estimated;
         self.usd = self.usd.into_iter().chain(other.usd).reduce(|a, b| a + b);
     }
 }

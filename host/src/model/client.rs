@@ -16,7 +16,6 @@ use crate::{
 
 pub struct Client {
     spec: ModelSpec,
-    key: Option<Secret>,
     pub(super) endpoint: Endpoint,
 }
 
@@ -47,11 +46,7 @@ impl Client {
     }
 
     pub(super) fn new(spec: ModelSpec, key: Option<Secret>) -> Result<Self, ModelError> {
-        Ok(Self { endpoint: Endpoint::new(&spec, key.as_ref())?, spec, key })
-    }
-
-    pub fn key(&self) -> Option<&Secret> {
-        self.key.as_ref()
+        Ok(Self { endpoint: Endpoint::new(&spec, key.as_ref())?, spec })
     }
 
     /// Streams one reply, with retries. A damaged reply is still a reply: see [`Reply::stop`].

@@ -20,13 +20,13 @@ use super::{
     check_loopback_owner, codec,
     conversation::tokens_in,
     fault::{Cause, Fault},
-    http::{http_client, loopback_addresses},
+    http::http_client,
     limits::{ERROR_TIMEOUT, IDLE_TIMEOUT, MAX_DETAIL_CHARS, MAX_ERROR_BYTES},
     mask::Mask,
     retry::Advice,
 };
 use crate::{
-    base::{Secret, text},
+    base::{Secret, loopback_addresses, text},
     team::{Api, ModelSpec},
 };
 

@@ -7,7 +7,7 @@ use std::{
 
 use url::Url;
 
-use super::http::loopback_addresses;
+use crate::base::loopback_addresses;
 
 /// The state of a listening socket in the kernel's tables.
 const LISTEN: &str = "0A";

@@ -144,7 +144,7 @@ impl Judge {
         let passed = review.verdict == Verdict::Pass;
         self.record(Gate::Verdict, passed, review.to_string());
         match passed {
-            true => Ok(Ruling::Accept(review.to_string())),
+            true => Ok(Ruling::Accept(format!("verdict: {review}"))),
             false => Err(Halt::Failed(format!("the verdict gate failed: {review}"))),
         }
     }

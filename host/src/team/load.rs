@@ -156,7 +156,8 @@ impl Loader<'_> {
                 Some(Component::new(name, bytes.into(), Some(path.span())))
             }
             Err(error) => {
-                let hint = "relative to the team file";
+                let is_missing = error.kind() == std::io::ErrorKind::NotFound;
+                let hint = if is_missing { "relative to the team file" } else { "" };
                 self.problem(path.span(), format!("cannot use `{name}`: {error}"), hint);
                 None
             }

@@ -11,7 +11,7 @@ mod model;
 mod models;
 mod plan;
 mod policy;
-mod providers;
+pub mod providers;
 mod reach;
 mod tools;
 mod trust;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use url::{Host, Url};
+use url::Url;
 
 use super::{
     ModelSpec, Plan,
@@ -121,15 +121,6 @@ fn find(label: &str, models: &BTreeMap<String, ModelSpec>) -> Result<ModelSpec, 
     })
 }
 
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        None => false,
-    }
-}
-
 impl Loader<'_> {
     pub(super) fn model_ref(
         &mut self,
@@ -182,16 +173,19 @@ impl Loader<'_> {
         }
 
         let is_custom = table.url.is_some() || table.key_env.is_some() || !table.extra.is_empty();
+        let (usual_key, mut extra) =
+            provider.map(|named| (named.key_env, named.extra)).unwrap_or_default();
+        extra.extend(table.extra);
         let spec = ModelSpec {
             label: label.get_ref().clone(),
             api,
             url,
             name: table.name,
-            key_env: table.key_env.map(|name| name.0).or(provider.and_then(|named| named.key_env)),
+            key_env: table.key_env.map(|name| name.0).or(usual_key),
             context_window: table.context_window.map(Into::into),
             max_output: table.max_output.map(Into::into),
             price: table.price.map(toml::Spanned::into_inner),
-            extra: table.extra,
+            extra,
             text_tool_calls: table.text_tool_calls,
         };
         if is_custom {

@@ -10,9 +10,8 @@ use super::{
     CommandSpec, Component,
     file::{SecretTable, Text, TextOr, ToolTable},
     load::Loader,
-    models::is_loopback,
 };
-use crate::base::Scope;
+use crate::base::{Scope, loopback_addresses};
 
 /// A tool component with its grants.
 #[derive(Debug)]
@@ -146,7 +145,7 @@ impl Loader<'_> {
             self.problem(written.span(), what, "add it to `net`");
         }
         if Url::parse(written.get_ref())
-            .is_ok_and(|url| url.scheme() == "http" && !is_loopback(&url))
+            .is_ok_and(|url| url.scheme() == "http" && loopback_addresses(&url).is_empty())
         {
             self.problem(
                 written.span(),

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, thread};
 
 use wasmtime::{
-    Config, Enabled, Engine, PoolingAllocationConfig,
+    Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig,
     component::{Component, Linker},
 };
 
@@ -46,16 +46,13 @@ pub(super) struct Wants {
 impl Runtime {
     /// `agents` is the most that will be at work at once.
     pub fn new(cache: PathBuf, agents: u32) -> Result<Self, LoadError> {
-        let mut config = Config::new();
-        config
-            .epoch_interruption(true)
-            .max_wasm_stack(limits::STACK_BYTES)
-            .async_stack_size(limits::FIBER_BYTES);
+        let mut config = pooled_config(agents);
 
         // The pool reserves terabytes of address space, which `ulimit -v` and some kernels refuse.
-        let pooled = Engine::new(config.clone().allocation_strategy(pool(agents)));
+        let pooled = Engine::new(&config);
         let unpooled = pooled.as_ref().err().map(describe);
         let engine = pooled.or_else(|_| {
+            config.allocation_strategy(InstanceAllocationStrategy::OnDemand);
             // Code then checks its own bounds, so it is cached apart.
             config.memory_reservation(0).memory_guard_size(64 << 10);
             Engine::new(config.memory_reservation_for_growth(16 << 20))
@@ -108,6 +105,16 @@ impl Runtime {
         }
         Ok((component, linker, wants))
     }
+}
+
+pub fn pooled_config(agents: u32) -> Config {
+    let mut config = Config::new();
+    config
+        .epoch_interruption(true)
+        .max_wasm_stack(limits::STACK_BYTES)
+        .async_stack_size(limits::FIBER_BYTES)
+        .allocation_strategy(pool(agents));
+    config
 }
 
 /// A full pool is an error and not a wait, so it has room for every agent's role and tools.

@@ -12,6 +12,8 @@ mod role;
 mod tool;
 
 pub use bindings::wit;
+#[cfg(feature = "bench")]
+pub use engine::pooled_config;
 pub use engine::{LoadError, Runtime};
 pub use imports::{CommandRequest, Folders};
 pub use limits::PARALLEL_READS;

@@ -133,14 +133,29 @@ impl Call {
         let request = client.build().map_err(failed)?.request(method, url).headers(headers);
         let response = Response::from(request.body(body).send().await.map_err(failed)?);
 
-        let (parts, body) = response.into_parts();
+        let (mut parts, body) = response.into_parts();
         let coding = parts.headers.get(header::CONTENT_ENCODING);
         if has_secrets && coding.is_some_and(|coding| coding != "identity") {
             return Err(Error::HttpResponseContentCoding(None));
         }
         let body = body.map_err(failed).boxed_unsync();
         let body = self.collect(body, Error::HttpResponseBodySize).await?;
+        self.drop_names_that_echo(&mut parts.headers);
         Ok(masked(parts, &body, pen.journal.redactor()))
+    }
+
+    /// A header's name cannot hold the mask, and arrives in lower case, which the mask would miss.
+    fn drop_names_that_echo(&self, headers: &mut HeaderMap) {
+        let grants = self.access.toolset.grants.secrets.iter();
+        let lowered: Vec<_> = (grants.filter_map(|grant| Secret::from_env(&grant.env)))
+            .map(|secret| Secret::new(&secret.expose().to_ascii_lowercase()))
+            .collect();
+        let redactor = Redactor::new(&lowered);
+        let echoes = |name: &[u8]| *redactor.bytes(name) != *name;
+        let names: Vec<_> = headers.keys().filter(|name| echoes(name.as_ref())).cloned().collect();
+        for name in names {
+            headers.remove(name);
+        }
     }
 
     async fn collect(

@@ -95,7 +95,7 @@ impl Access {
     }
 
     fn may_read(&self, _: &Tree, path: &RelPath) -> bool {
-        self.is_unconfined() || self.toolset.grants.read.contains(path)
+        self.is_unconfined() || path.is_root() || self.toolset.grants.read.contains(path)
     }
 
     /// Whether a folder is granted, or is on the way to something that is.

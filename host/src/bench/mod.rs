@@ -1,0 +1,69 @@
+//! The benchmarks behind `docs/performance.md`. Each times cave-host beside a floor or a peer, in
+//! alternating rounds of one run, since only that ratio means the same on another machine.
+
+mod commands;
+mod staging;
+mod tool_call;
+
+use std::{
+    error::Error,
+    fs,
+    path::Path,
+    time::{Duration, Instant},
+};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+/// Runs those whose names hold one of the arguments, or all.
+pub fn main() -> Result {
+    crate::confine::run_helper_if_asked();
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|part| name.contains(part));
+    tokio::runtime::Runtime::new()?.block_on(async {
+        if is_wanted("tool-call") {
+            tool_call::run(tempfile::tempdir()?.path()).await?;
+        }
+        if is_wanted("commands") {
+            let dir = tempfile::tempdir()?.keep();
+            commands::run(&dir).await?;
+            crate::workspace::remove_tree(&dir)?;
+        }
+        if is_wanted("staging") {
+            staging::run(tempfile::tempdir()?.path()).await?;
+        }
+        Ok(())
+    })
+}
+
+#[derive(Default)]
+struct Samples(Vec<Duration>);
+
+impl Samples {
+    async fn time<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let began = Instant::now();
+        let result = work.await;
+        self.0.push(began.elapsed());
+        result
+    }
+
+    fn median(&mut self) -> Duration {
+        self.0.sort();
+        self.0[self.0.len() / 2]
+    }
+}
+
+fn compare(what: &str, ours: &mut Samples, against: &str, theirs: &mut Samples) {
+    let (ours, theirs) = (ours.median(), theirs.median());
+    let ratio = ours.as_secs_f64() / theirs.as_secs_f64();
+    println!("{what}: {ours:.1?}; {against}: {theirs:.1?}; ratio {ratio:.2}");
+}
+
+/// Fills a folder with small files, a hundred to each subfolder.
+fn fill(folder: &Path, files: usize) -> Result {
+    for file in 0..files {
+        let subfolder = folder.join(format!("package{}", file / 100));
+        fs::create_dir_all(&subfolder)?;
+        fs::write(subfolder.join(format!("file{file}.js")), format!("// {file}\n").repeat(100))?;
+    }
+    Ok(())
+}

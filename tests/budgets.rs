@@ -1,0 +1,85 @@
+//! A run that has spent its budget, or is interrupted, stops and changes nothing.
+
+use std::time::Instant;
+
+use serde_json::json;
+
+use crate::support::{
+    Output, Project, Script, call,
+    provider::{Provider, Response},
+    write,
+};
+
+fn busy() -> Script {
+    (0..50).fold(Script::new(), |script, n| script.calls("a", [write("x", &n.to_string())]))
+}
+
+#[test]
+fn a_spent_budget_pauses_the_run() {
+    let slow = || Script::new().entry("a", json!({"delay": "1h", "text": "late"}));
+    for (budget, script) in
+        [("model_calls = 3", busy()), ("tokens = 3000", busy()), ("time = '1s'", slow())]
+    {
+        let project = Project::new().team(&format!("budget.{budget}\nagents.a.scope = ['x']"));
+        let out = project.run(&script);
+        out.assert_code(4)
+            .assert_says(&format!("the budget `{}` is spent", budget.replace('\'', "")));
+        assert!(out.json()["agents"]["a"]["model_calls"].as_u64() < Some(6));
+        assert!(out.json()["usage"]["input"].as_u64() <= Some(3000));
+        assert!(!project.exists("x"));
+    }
+}
+
+#[test]
+fn the_default_budget_is_finite() {
+    let script = (0..300).fold(Script::new(), |script, n| {
+        script.calls("a", [call("view_file", json!({"path": n.to_string()}))])
+    });
+    Project::new().team("[agents.a]").run(&script).assert_code(4).assert_says("is spent");
+}
+
+#[test]
+fn dollars_are_counted_at_the_models_price() {
+    let reply = json!({
+        "choices": [{"message": {"content": "hi"}, "finish_reason": "stop"}],
+        "usage": {"prompt_tokens": 1000, "completion_tokens": 500},
+    });
+    let server = Provider::start([Response::new(200, "application/json", reply)]);
+    let team = |price: &str| {
+        let model = format!(
+            "[models.m]\napi = 'openai-chat'\nname = 'm'\nurl = '{}'\n{price}",
+            server.url()
+        );
+        Project::new()
+            .team(&format!("team.model = 'm'\nbudget.usd = 2\n{model}\n[agents.a]\n[agents.b]"))
+    };
+    let run = |project: Project| project.cave(["run", "--task", "x", "--trust", "--json"]).output();
+    run(team("")).assert_code(2).assert_says("`m` has no price");
+    let out = run(team("price = { input = 1000, output = 2000 }"));
+    assert_eq!(out.assert_code(4).assert_says("`usd = 2` is spent").json()["usage"]["usd"], 2.0);
+}
+
+#[test]
+fn an_interrupt_stops_every_agent_and_command() {
+    let team = "team.flow = 'a | b'\nagents.a.tools = ['shell']\nagents.b.scope = ['x']";
+    let project = Project::new().team(team);
+    let marker = format!("sleep 600.{}", std::process::id());
+    let script = Script::new()
+        .calls("a", [call("shell", json!({"command": marker}))])
+        .calls("b", [write("x", "x")])
+        .entry("b", json!({"delay": "1h", "text": "late"}));
+    let is_running = || {
+        let processes = std::fs::read_dir("/proc").unwrap().flatten();
+        let mut lines =
+            processes.filter_map(|process| std::fs::read(process.path().join("cmdline")).ok());
+        lines.any(|line| line == format!("{}\0", marker.replace(' ', "\0")).as_bytes())
+    };
+    let child = project.scripted(&script).spawn();
+    project.await_event(|_| is_running());
+
+    project.sh(&format!("kill -INT {}", child.id()));
+    let (began, out) = (Instant::now(), Output::from(child));
+    assert_eq!(out.assert_code(130).json()["status"], "interrupted");
+    project.await_event(|_| !is_running());
+    assert!(began.elapsed().as_secs() < 30 && !project.exists("x"));
+}

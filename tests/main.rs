@@ -1,0 +1,22 @@
+//! The black-box suite: the real binary, real components and the real sandbox. Only the model is
+//! scripted or mocked, and `local_model` uses a real one.
+#![cfg(target_os = "linux")]
+
+mod apply;
+mod budgets;
+mod cli;
+mod components;
+mod doctor;
+mod edits;
+mod example;
+mod flows;
+mod gates;
+mod hazards;
+mod init;
+mod local_model;
+mod providers;
+mod roles;
+mod support;
+mod team_file;
+mod tools;
+mod trust;

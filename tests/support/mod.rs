@@ -1,0 +1,11 @@
+//! A repository, a team file and a script, in a few lines.
+
+mod cave;
+pub mod listener;
+mod project;
+pub mod provider;
+mod script;
+
+pub use cave::{Cave, Output};
+pub use project::{Project, checkout};
+pub use script::{Script, call, write};
