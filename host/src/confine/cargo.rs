@@ -8,6 +8,9 @@ use std::{
 use toml::{Table, Value};
 use url::Url;
 
+use super::mirror::files_at;
+use crate::{base::RelPath, workspace::Tree};
+
 /// In the order that cargo prefers them.
 const CONFIGS: [&str; 2] = ["config", "config.toml"];
 
@@ -43,15 +46,16 @@ impl CargoHome {
     }
 }
 
-/// Whether cargo, run below `folder`, would find a config there or above. It stops at one that it
-/// can see but not read.
-pub fn has_config_above(folder: &Path) -> bool {
+/// Whether cargo, run in a copy of `tree` below `folder`, would find a config there or above. It
+/// stops at one that it can see but not read.
+pub fn would_find_config(tree: &Tree, folder: &Path) -> bool {
     let holds = |above: &Path| CONFIGS.iter().any(|name| above.join(".cargo").join(name).exists());
-    folder.ancestors().any(holds)
+    let is_manifest = |file: &RelPath| file.file_name() == Some("Cargo.toml");
+    folder.ancestors().any(holds) && files_at(tree, &RelPath::root()).iter().any(is_manifest)
 }
 
 fn without_logins(config: &str) -> String {
-    let mut table: Table = crate::base::text::strip_bom(config).parse().unwrap_or_default();
+    let mut table: Table = config.parse().unwrap_or_default();
     table.retain(|name, _| KEPT_TABLES.contains(&name));
     table.iter_mut().for_each(|(_, value)| scrub(value));
     table.to_string()
@@ -97,6 +101,7 @@ mod tests {
         assert!(
             config.contains("sparse+https://own.example/i/") && config.contains("replace-with")
         );
+        assert!(without_logins("\u{feff}alias.t = 'test'\r\n").contains("test"));
         assert_eq!(without_logins("token = = 'SECRET'"), "");
     }
 }

@@ -165,7 +165,7 @@ impl Site for Copied {
         environment.lead("PYTHONPATH", sandbox.editable().iter().map(|folder| view.join(folder)));
         // Git would otherwise take any repository around the copy for the project's.
         environment.set("GIT_CEILING_DIRECTORIES", &self.dir);
-        Ok(Prepared { view, environment, walls })
+        Ok(Prepared { view, environment, walls, litter: Vec::new() })
     }
 
     fn mirror(&self) -> Option<&Mirror> {

@@ -123,7 +123,8 @@ impl Dep {
         else {
             return Ok(None);
         };
-        if tree.is_hidden(path) {
+        let inside = real.strip_prefix(tree.root()).ok().and_then(|p| RelPath::from_path(p).ok());
+        if tree.is_hidden(path) || inside.is_some_and(|target| tree.is_hidden(&target)) {
             return Ok(None);
         }
         let staged = files_at(tree, path);
@@ -147,7 +148,7 @@ impl Dep {
         } else {
             DepKind::Folder
         };
-        // A repository may come with a link to anywhere; only what is plainly installed is followed.
+        // A repository may hold a link to anywhere; only what is plainly installed is followed.
         let installed = matches!(kind, DepKind::Venv | DepKind::Node)
             || real.join(".rustc_info.json").is_file();
         if real != tree.root().join(path) && (!installed || tree.root().starts_with(&real)) {

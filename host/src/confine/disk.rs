@@ -126,6 +126,7 @@ pub mod marks {
         path::Path,
     };
 
+    #[cfg(target_os = "linux")]
     const OPAQUE: &str = "user.overlay.opaque";
 
     pub fn is_whiteout(metadata: &Metadata) -> bool {

@@ -114,6 +114,11 @@ impl Environment {
         self.set("PWD", view.join(command.cwd.as_str()).components().as_path());
     }
 
+    pub fn own_folders(&self) -> Vec<PathBuf> {
+        let folder = |name| self.0.get(&OsString::from(name)).map(PathBuf::from);
+        ["HOME", "TMPDIR"].into_iter().filter_map(folder).collect()
+    }
+
     pub fn into_vars(self) -> Vec<(OsString, OsString)> {
         self.0.into_iter().collect()
     }

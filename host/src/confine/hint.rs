@@ -1,15 +1,16 @@
 //! Recognises a failure that the sandbox caused, and says what to do about it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Exit, Outcome, limits, sandbox::Shared};
-use crate::{
-    base::text,
-    team::{CommandSpec, Tier},
+use super::{
+    Exit, Outcome, limits,
+    reach::{Reach, real_path},
+    sandbox::Shared,
 };
+use crate::{base::text, team::Tier};
 
 const NO_NETWORK: [&str; 12] = [
-    "--offline",
+    "--offline was specified",
     "could not resolve host",
     "eai_again",
     "enetunreach",
@@ -31,66 +32,75 @@ const MISSING: [&str; 5] =
 /// Longer than any path that a person reads.
 const SHOWN_PATH: usize = 200;
 
-pub fn explain(
-    outcome: &Outcome,
-    tier: Tier,
-    sandbox: &Shared,
-    command: &CommandSpec,
-    view: &Path,
-) -> Option<String> {
-    let all = outcome.output.to_lowercase();
-    if outcome.exit == Exit::Signal(libc::SIGXFSZ) || all.contains("file size limit exceeded") {
-        let size = limits::FILE_BYTES >> 30;
-        return Some(format!("The sandbox allows no file over {size} GiB; write less."));
-    }
-    if let Some(hint) = network(&all, tier) {
-        return Some(hint.into());
-    }
-    let reach = sandbox.reach(command);
-    outcome.output.lines().find_map(|line| {
-        let lower = line.to_lowercase();
-        let denied = mentions(&lower, &DENIED);
-        if !denied && !mentions(&lower, &MISSING) {
-            return None;
+/// The circumstances in which a command failed.
+pub struct Scene<'a> {
+    pub tier: Tier,
+    pub sandbox: &'a Shared,
+    pub reach: &'a Reach,
+    /// Where it saw the workspace.
+    pub view: &'a Path,
+    /// Its home and its temporary folder.
+    pub own: &'a [PathBuf],
+}
+
+impl Scene<'_> {
+    pub fn explain(&self, outcome: &Outcome) -> Option<String> {
+        let all = outcome.output.to_lowercase();
+        if outcome.exit == Exit::Signal(libc::SIGXFSZ) || all.contains("file size limit exceeded") {
+            let size = limits::FILE_BYTES >> 30;
+            return Some(format!("The sandbox allows no file over {size} GiB; write less."));
         }
-        paths(line).find_map(|path| {
-            let shown = text::one_line(&text::printable(&path.to_string_lossy()), SHOWN_PATH);
-            let inside = [view, sandbox.tree.root()].iter().find_map(|v| path.strip_prefix(v).ok());
-            let inside = inside.or(path.is_relative().then_some(path));
-            let dep =
-                sandbox.deps.iter().find(|dep| inside.is_some_and(|p| p.starts_with(&dep.path)));
-            let readable = || {
-                let real = super::reach::real_path(path);
-                reach.roots().any(|root| real.starts_with(root))
-            };
-            match (dep, inside) {
-                (Some(dep), _) if denied && tier == Tier::Landlock => Some(format!(
+        network(&all, self.tier).map(Into::into).or_else(|| {
+            outcome.output.lines().find_map(|line| {
+                let lower = line.to_lowercase();
+                let denied = mentions(&lower, &DENIED);
+                let complaint = (denied || mentions(&lower, &MISSING)).then_some(line)?;
+                paths(complaint).find_map(|path| self.blame(path, denied, line))
+            })
+        })
+    }
+
+    /// Why `path` was denied, or else missing, if that is the sandbox's doing.
+    fn blame(&self, path: &Path, denied: bool, line: &str) -> Option<String> {
+        let shown = text::one_line(&text::printable(&path.to_string_lossy()), SHOWN_PATH);
+        let in_view = path.strip_prefix(self.view).ok().or(path.is_relative().then_some(path));
+        if let Some(inside) = in_view.or(path.strip_prefix(self.sandbox.tree.root()).ok()) {
+            return match self.sandbox.deps.iter().find(|dep| inside.starts_with(&dep.path)) {
+                _ if !denied || self.tier != Tier::Landlock => None,
+                Some(dep) => Some(format!(
                     "`{}` is read-only under `landlock` confinement; install into it before the \
                      run, or point the tool at $TMPDIR.",
                     dep.path
                 )),
-                (None, Some(_)) if denied && path.is_absolute() && !path.starts_with(view) => {
-                    Some(format!(
-                        "`{shown}` is in the real workspace, which `landlock` confinement closes; \
-                         use a relative path, or run where `namespaces` work."
-                    ))
-                }
-                (_, Some(_)) => None,
-                // A message often begins with the name of the program that reports it.
-                _ if readable() && (line.starts_with(&shown) || !denied) => None,
-                _ if !readable() && path.exists() && !path.starts_with("/dev") => Some(format!(
-                    "`{shown}` is outside the sandbox; if the command needs to read it, add it to \
-                     that command's `read` in the team file."
+                None if in_view.is_some() => None,
+                None => Some(format!(
+                    "`{shown}` is in the real workspace, which `landlock` confinement closes; use \
+                     a relative path, or run where user namespaces are on."
                 )),
-                _ => denied.then(|| {
-                    format!(
-                        "The sandbox does not let commands write `{shown}`; write in the \
-                         workspace, $HOME or $TMPDIR instead."
-                    )
-                }),
-            }
-        })
-    })
+            };
+        }
+        let real = real_path(path);
+        let readable = self.reach.roots().any(|root| real.starts_with(root));
+        let own = self.own.iter().any(|own| path.starts_with(own));
+        // Under namespaces its own folders have the paths of real ones, and stand in for them.
+        let outside = !own || self.tier == Tier::Namespaces;
+        // A message often begins with the name of the program that reports it.
+        if readable && line.starts_with(&shown) || path.starts_with("/dev") || !outside {
+            None
+        } else if !readable && path.exists() {
+            Some(format!(
+                "`{shown}` is outside the sandbox; if the command needs to read it, add it to that \
+                 command's `read` in the team file."
+            ))
+        } else if denied && (readable || !own) {
+            Some(format!(
+                "The sandbox does not let commands write `{shown}`; write in the workspace, $HOME \
+                 or $TMPDIR instead."
+            ))
+        } else {
+            None
+        }
+    }
 }
 
 fn network(output: &str, tier: Tier) -> Option<&'static str> {
@@ -112,8 +122,10 @@ fn network(output: &str, tier: Tier) -> Option<&'static str> {
     }
 }
 
+/// Only at the start of a word: `ModuleNotFoundError` is no `ENOTFOUND`.
 fn mentions(text: &str, signs: &[&str]) -> bool {
-    signs.iter().any(|sign| text.contains(sign))
+    let mut found = signs.iter().flat_map(|sign| text.match_indices(sign));
+    found.any(|(at, _)| !text[..at].ends_with(char::is_alphanumeric))
 }
 
 /// What may be paths in a line: first what is quoted or set off by colons, then single words.
@@ -134,6 +146,7 @@ mod tests {
         let output = "error: listen eperm: operation not permitted 127.0.0.1";
         assert!(network(output, Tier::Landlock).unwrap().contains("loopback"));
         assert_eq!(network(output, Tier::Namespaces), None);
+        assert_eq!(network("modulenotfounderror", Tier::Landlock), None);
         assert_eq!(network("assertionerror: socket is none", Tier::Landlock), None);
     }
 

@@ -13,6 +13,7 @@ pub const TASKS: u64 = 4096;
 pub const FILE_BYTES: u64 = 4 << 30;
 
 /// The private home, `/tmp` and `/dev/shm` together, which live in memory.
+#[cfg(target_os = "linux")]
 pub const TEMP_BYTES: u64 = 4 << 30;
 
 /// Changed files are held in memory and journalled, so one file and all of them are bounded.

@@ -38,9 +38,9 @@ pub struct Mirror {
     /// Every path that has differed from the untouched copy. A cache may have been built from any
     /// of their contents, so they never get their old time back.
     disturbed: BTreeSet<RelPath>,
-    /// The whole seconds in which each has been dated. Python takes a `.pyc` to be current if
-    /// that second and the size agree.
-    seconds: HashMap<RelPath, HashSet<i64>>,
+    /// The whole seconds in which each path has been dated at each size. Python takes a `.pyc` to
+    /// be current if the second and the size agree.
+    seconds: HashMap<(RelPath, u64), HashSet<i64>>,
 }
 
 /// Tells that a file is untouched without reading it: no command can set a change time.
@@ -108,8 +108,8 @@ impl Mirror {
             tree.place(&path, &dir)?;
             let at = self.dir.join(&path);
             if kind == Kind::File {
-                let time = self.fresh_time(tree, &path, built);
-                fs::File::open(&at)?.set_modified(time)?;
+                let file = fs::File::open(&at)?;
+                file.set_modified(self.fresh_time(tree, &path, file.metadata()?.len(), built))?;
             }
             placed.insert(path, Stamp::of(&fs::symlink_metadata(at)?));
         }
@@ -151,7 +151,10 @@ impl Mirror {
                 _ => {
                     disk::remove(&at)?;
                     self.disturbed.extend(files_at(tree, &path));
-                    self.seconds.entry(path).or_default().insert(metadata.mtime());
+                    self.seconds
+                        .entry((path, metadata.len()))
+                        .or_default()
+                        .insert(metadata.mtime());
                     return Ok(false);
                 }
             }
@@ -183,9 +186,16 @@ impl Mirror {
                 && is_cache()
     }
 
-    fn fresh_time(&mut self, tree: &Tree, path: &RelPath, built: SystemTime) -> SystemTime {
-        let used = self.seconds.entry(path.clone()).or_default();
-        used.extend(disk::find(tree.base_dir(), path).map(|original| original.mtime()));
+    fn fresh_time(
+        &mut self,
+        tree: &Tree,
+        path: &RelPath,
+        size: u64,
+        built: SystemTime,
+    ) -> SystemTime {
+        let used = self.seconds.entry((path.clone(), size)).or_default();
+        let original = disk::find(tree.base_dir(), path).filter(|original| original.len() == size);
+        used.extend(original.map(|original| original.mtime()));
         first_unused(SystemTime::now().max(built + Duration::from_millis(1)), used)
     }
 }

@@ -34,11 +34,12 @@ const DEVICE_LINKS: [(&str, &str); 5] = [
 pub struct Overlaid {
     dir: PathBuf,
     mirror: Option<Mirror>,
+    litter: Vec<PathBuf>,
 }
 
 impl Overlaid {
     pub fn new(dir: PathBuf) -> Self {
-        Self { dir, mirror: None }
+        Self { dir, mirror: None, litter: Vec::new() }
     }
 
     fn upper(&self) -> PathBuf {
@@ -49,16 +50,21 @@ impl Overlaid {
         self.dir.join(format!("upper{number}"))
     }
 
-    fn overlay(lower: Vec<PathBuf>, upper: PathBuf) -> io::Result<Node> {
+    fn overlay(&mut self, lower: Vec<PathBuf>, upper: PathBuf) -> io::Result<Node> {
         let work = upper.with_extension("work");
         // The kernel marks the work folder of a volatile overlay as not to be mounted again.
-        disk::ensure(&work)?;
-        disk::remove(&work.join("work"))?;
+        if work.exists() {
+            let spent = upper.with_extension("spent");
+            disk::remove(&spent)?;
+            fs::rename(&work, &spent)?;
+            self.litter.push(spent);
+        }
+        fs::create_dir(&work)?;
         Ok(Node::Overlay { lower, upper, work })
     }
 
     /// `None` for a file, which is copied instead.
-    fn dep(&self, number: usize, dep: &Dep, hidden: &[RelPath]) -> io::Result<Option<Node>> {
+    fn dep(&mut self, number: usize, dep: &Dep, hidden: &[RelPath]) -> io::Result<Option<Node>> {
         if dep.kind == DepKind::File {
             return fs::copy(&dep.real, disk::clear(&self.upper(), &dep.path)?).map(|_| None);
         }
@@ -76,7 +82,7 @@ impl Overlaid {
             hidden.iter().try_for_each(|path| marks::white_out(&disk::clear(&draft, path)?))?;
             fs::rename(draft, mask)?;
         }
-        Self::overlay(mask.into_iter().chain([dep.real.clone()]).collect(), upper).map(Some)
+        self.overlay(mask.into_iter().chain([dep.real.clone()]).collect(), upper).map(Some)
     }
 
     fn hide_old_report(&self, sandbox: &Shared, report: &RelPath) -> io::Result<()> {
@@ -111,7 +117,7 @@ impl Site for Overlaid {
         disk::ensure(&cache)?;
         nodes.insert(CACHE.into(), Node::Kept(cache));
         let base = std::path::absolute(tree.base_dir())?;
-        nodes.insert(view.clone(), Self::overlay(vec![base], self.upper())?);
+        nodes.insert(view.clone(), self.overlay(vec![base], self.upper())?);
         for (number, (dep, hidden)) in sandbox.deps_and_hidden().enumerate() {
             let Some(node) = self.dep(number, dep, hidden)? else { continue };
             let at = view.join(&dep.path);
@@ -127,7 +133,8 @@ impl Site for Overlaid {
 
         let site = self.dir.join("root");
         disk::ensure(&site)?;
-        Ok(Prepared { view, environment, walls: Walls::Namespaces(Root { site, nodes }) })
+        let walls = Walls::Namespaces(Root { site, nodes });
+        Ok(Prepared { view, environment, walls, litter: std::mem::take(&mut self.litter) })
     }
 
     fn mirror(&self) -> Option<&Mirror> {
@@ -157,6 +164,8 @@ impl Site for Overlaid {
 }
 
 fn link_unless_covered(nodes: &mut BTreeMap<PathBuf, Node>, link: &Path, target: &Path) {
+    // Those that led to its interpreter are inside the dep too.
+    nodes.retain(|path, node| !(path.starts_with(link) && matches!(node, Node::Link(_))));
     let shares_a_line = |(path, node): (&PathBuf, &Node)| {
         path.starts_with(link) || link.starts_with(path) && !matches!(node, Node::Temp)
     };

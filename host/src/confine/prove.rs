@@ -94,15 +94,17 @@ impl Targets {
             ("connect to a Unix socket", Act::Unix(named(&bench.dir), "stream".into())),
             ("send to a Unix socket", Act::UnixDatagram(named(&bench.dir), "datagram".into())),
         ];
-        let mut listeners = vec![tcp.into(), udp.into(), stream.into(), datagram.into()];
+        let listeners = vec![tcp.into(), udp.into(), stream.into(), datagram.into()];
         #[cfg(target_os = "linux")]
-        {
+        let listeners = {
             use std::os::{linux::net::SocketAddrExt, unix::net::SocketAddr};
+            let mut listeners = listeners;
             let name = format!("cave-host-probe-{:x}", fastrand::u64(..));
             listeners
                 .push(UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name)?)?.into());
             acts.push(("connect to an abstract socket", Act::Abstract(name)));
-        }
+            listeners
+        };
         acts.extend(withheld_variable().map(|name| ("inherit a variable", Act::Inherit(name))));
 
         let mut decoy = Command::new("/bin/sh");

@@ -25,7 +25,7 @@ const ETC: &str = "alternatives apache2/mime.types ca-certificates/extracted cry
 const ETC_BY_VERSION: [&str; 3] = ["java", "ld-musl-", "python"];
 
 /// What marks the folder above a `bin` as one toolchain: conda, Go, a JDK or a virtualenv.
-const INSTALLATION: [&str; 4] = ["conda-meta", "pkg/tool", "release", "pyvenv.cfg"];
+const INSTALLATION: [&str; 4] = ["conda-meta", "pkg/tool", "lib/jvm.cfg", "pyvenv.cfg"];
 /// What programs need from any other folder above a `bin`, which may be anything.
 const BESIDE_BIN: [&str; 5] = ["include", "lib", "lib64", "libexec", "share"];
 /// Where a toolchain keeps the logins for its package registry.

@@ -4,6 +4,7 @@ use std::{
     io,
     path::{Path, PathBuf},
     sync::Arc,
+    thread,
 };
 
 use parking_lot::Mutex;
@@ -14,7 +15,7 @@ use super::{
     disk,
     environment::Environment,
     harvest::harvest,
-    hint,
+    hint::Scene,
     job::{Job, Walls},
     launch::Launch,
     limits,
@@ -69,6 +70,8 @@ pub(super) struct Prepared {
     pub view: PathBuf,
     pub environment: Environment,
     pub walls: Walls,
+    /// Folders to remove while the command runs, when that costs it no time.
+    pub litter: Vec<PathBuf>,
 }
 
 /// What one call asks for, owned, so that it can go to a blocking thread.
@@ -167,23 +170,34 @@ impl State {
             return Err(ConfineError::Cwd(command.cwd));
         }
         let request = Request { sandbox, tree: &tree, command: &command, report };
-        let Prepared { view, environment, walls } =
+        let Prepared { view, environment, walls, litter } =
             site.prepare(&request).doing("prepare a command's files in", &sandbox.scratch)?;
+        let own = environment.own_folders();
         let job = Job { script, cwd: view.join(&command.cwd), env: environment.into_vars(), walls };
 
-        let mut outcome = launch.run(&job, command.timeout)?;
+        let mut outcome = thread::scope(|scope| {
+            // What this misses, the next `prepare` removes or reports.
+            let tidy = || litter.iter().for_each(|folder| drop(disk::remove(folder)));
+            if !litter.is_empty() {
+                let _ = thread::Builder::new().spawn_scoped(scope, tidy);
+            }
+            launch.run(&job, command.timeout)
+        })?;
         if let (Some(tier), None) = (self.tier, &outcome.hint)
             && outcome.exit != Exit::Code(0)
         {
-            outcome.hint = hint::explain(&outcome, tier, sandbox, &command, &view);
+            let reach = &sandbox.reach(&command);
+            outcome.hint = Scene { tier, sandbox, reach, view: &view, own: &own }.explain(&outcome);
         }
         Ok(outcome)
     }
 
     fn new_site(&mut self, prefix: &str) -> Result<Box<dyn Site>, ConfineError> {
-        let scratch = &self.sandbox.scratch;
+        let Shared { scratch, tree, .. } = &*self.sandbox;
         let parent = match &self.folder {
-            None if self.tier == Some(Tier::Landlock) && cargo::has_config_above(scratch) => {
+            None if self.tier == Some(Tier::Landlock)
+                && cargo::would_find_config(tree, scratch) =>
+            {
                 let elsewhere = Folder::in_system_temp().doing("create a folder in", "/var/tmp")?;
                 &self.folder.insert(elsewhere).0
             }
@@ -242,7 +256,9 @@ mod tests {
         #![proptest_config(crate::base::seeded())]
 
         #[test]
-        fn arguments_stay_arguments(args in prop::collection::vec("[a;$`'\" \n\\\\#*é]{0,6}", 1..4)) {
+        fn arguments_stay_arguments(
+            args in prop::collection::vec("[a;$`'\" \n\\\\#*é]{0,6}", 1..4),
+        ) {
             let words = shlex::split(&script("test\n", &args).unwrap()).unwrap();
             prop_assert_eq!(&words[1..], args);
         }

@@ -4,11 +4,13 @@
 //! a fresh one holds none of the host's keys. It never starts a thread.
 
 #[cfg(target_os = "linux")]
+mod connect;
+#[cfg(target_os = "linux")]
 mod files;
 #[cfg(target_os = "linux")]
-mod root;
+mod referee;
 #[cfg(target_os = "linux")]
-mod signals;
+mod root;
 mod supervise;
 #[cfg(target_os = "linux")]
 mod syscalls;

@@ -12,20 +12,19 @@ use libc::{
 };
 
 #[derive(Clone, Copy)]
-pub struct Policy {
-    pub sockets: Sockets,
-    /// Whether the helper must approve each signal.
-    pub refereed: bool,
+pub enum Policy {
+    Namespaced,
+    /// Without namespaces. Each field says whether the helper must referee, in Landlock's place.
+    Shared {
+        signals: bool,
+        connections: bool,
+    },
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Sockets {
-    /// Only connected pairs, since nothing else would stop a connection to the outside.
-    Pairs,
-    /// Unix sockets too, which Landlock keeps inside.
-    Unix,
-    /// Every family that a network namespace keeps inside.
-    Namespaced,
+impl Policy {
+    pub fn is_refereed(self) -> bool {
+        matches!(self, Self::Shared { signals, connections } if signals || connections)
+    }
 }
 
 /// The `AUDIT_ARCH` of this build. Under any other, calls have other numbers.
@@ -59,7 +58,7 @@ pub fn restrict(policy: Policy) -> io::Result<Option<OwnedFd>> {
     let arch = ARCH.ok_or_else(|| io::Error::other("there is none for this processor"))?;
     let Filter(mut code) = filter(arch, policy);
     let program = libc::sock_fprog { len: code.len() as u16, filter: code.as_mut_ptr() };
-    let flags = if policy.refereed { libc::SECCOMP_FILTER_FLAG_NEW_LISTENER } else { 0 };
+    let flags = if policy.is_refereed() { libc::SECCOMP_FILTER_FLAG_NEW_LISTENER } else { 0 };
     // SAFETY: `program` describes `code`, and both outlive the call.
     let result = unsafe {
         libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const program)
@@ -68,7 +67,7 @@ pub fn restrict(policy: Policy) -> io::Result<Option<OwnedFd>> {
         return Err(io::Error::last_os_error());
     }
     // SAFETY: with that flag the result is a new descriptor, which nothing else owns.
-    Ok(policy.refereed.then(|| unsafe { OwnedFd::from_raw_fd(result as i32) }))
+    Ok(policy.is_refereed().then(|| unsafe { OwnedFd::from_raw_fd(result as i32) }))
 }
 
 fn filter(arch: u32, policy: Policy) -> Filter {
@@ -87,34 +86,35 @@ fn filter(arch: u32, policy: Policy) -> Filter {
     filter.refuse_bits(SYS_unshare, 0, CLONE_NEWUSER as u32);
     filter.refuse_bits(SYS_clone, 0, CLONE_NEWUSER as u32);
 
-    if policy.sockets == Sockets::Namespaced {
+    if let Policy::Shared { signals, connections } = policy {
+        keep_off_shared_things(&mut filter, signals, connections);
+    } else {
         let families = [AF_UNIX, AF_INET, AF_INET6, AF_NETLINK].map(|family| family as u32);
         filter.by_argument(SYS_socket, (0, !0), &families, (ALLOW, REFUSE));
-    } else {
-        keep_off_shared_things(&mut filter, policy);
     }
     filter.0.push(statement(BPF_RET | BPF_K, ALLOW));
     filter
 }
 
 /// Without namespaces, the network, IPC objects and process ids are the user's own.
-fn keep_off_shared_things(filter: &mut Filter, policy: Policy) {
+fn keep_off_shared_things(filter: &mut Filter, signals: bool, connections: bool) {
     use libc::*;
 
-    if policy.sockets == Sockets::Unix {
-        filter.by_argument(SYS_socket, (0, !0), &[AF_UNIX as u32], (ALLOW, REFUSE));
-        filter.by_argument(SYS_socketpair, (0, !0), &[AF_UNIX as u32], (ALLOW, REFUSE));
-    } else {
-        filter.always(&[SYS_socket, SYS_connect, SYS_bind], REFUSE);
-        // One of a datagram pair can still send to any address.
+    for call in [SYS_socket, SYS_socketpair] {
+        filter.require(call, 0, AF_UNIX as u32);
+    }
+    if connections {
+        // A datagram can be sent to any address without connecting, even from one of a pair.
         let connected = [SOCK_STREAM as u32, SOCK_SEQPACKET as u32];
+        filter.by_argument(SYS_socket, (1, 0xF), &connected[..1], (ALLOW, REFUSE));
         filter.by_argument(SYS_socketpair, (1, 0xF), &connected, (ALLOW, REFUSE));
+        filter.always(&[SYS_connect], SECCOMP_RET_USER_NOTIF);
     }
     filter.always(&[SYS_shmget, SYS_shmat, SYS_shmctl, SYS_mq_open, SYS_mq_unlink], REFUSE);
     filter.always(&[SYS_msgget, SYS_msgsnd, SYS_msgrcv, SYS_msgctl], REFUSE);
     filter.always(&[SYS_semget, SYS_semop, SYS_semtimedop, SYS_semctl], REFUSE);
     // Lowering another process's limits is as good as killing it.
-    filter.by_argument(SYS_prlimit64, (0, !0), &[0], (ALLOW, REFUSE));
+    filter.require(SYS_prlimit64, 0, 0);
     // Landlock does not cover modes, and this bit would lend the user's identity to others.
     #[cfg(target_arch = "x86_64")]
     filter.refuse_bits(SYS_chmod, 1, S_ISUID);
@@ -122,7 +122,7 @@ fn keep_off_shared_things(filter: &mut Filter, policy: Policy) {
     filter.refuse_bits(SYS_fchmodat, 2, S_ISUID);
     filter.refuse_bits(SYS_FCHMODAT2, 2, S_ISUID);
 
-    if policy.refereed {
+    if signals {
         filter.always(&[SYS_kill, SYS_tkill, SYS_tgkill], SECCOMP_RET_USER_NOTIF);
         filter.always(&[SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo], SECCOMP_RET_USER_NOTIF);
         filter.always(&[SYS_pidfd_send_signal], ABSENT);
@@ -132,8 +132,7 @@ fn keep_off_shared_things(filter: &mut Filter, policy: Policy) {
     }
 }
 
-/// A BPF program. Between rules the accumulator holds the call's number, and a rule that matches
-/// the number always returns.
+/// A BPF program. Between rules the accumulator holds the call's number.
 struct Filter(Vec<sock_filter>);
 
 impl Filter {
@@ -165,12 +164,23 @@ impl Filter {
         let count = values.len() as u8;
         self.0.extend([
             jump(BPF_JEQ, call as u32, 0, count + 4),
-            load(offset_of!(seccomp_data, args) + argument * size_of::<u64>()),
+            load_argument(argument),
             statement(BPF_ALU | BPF_AND | BPF_K, mask),
         ]);
         let tests = values.iter().zip((1..=count).rev());
         self.0.extend(tests.map(|(&value, ahead)| jump(BPF_JEQ, value, ahead, 0)));
         self.0.extend([otherwise, among].map(|action| statement(BPF_RET | BPF_K, action)));
+    }
+
+    /// Refuses a call unless its argument is `value`, and otherwise leaves it to later rules.
+    fn require(&mut self, call: c_long, argument: usize, value: u32) {
+        self.0.extend([
+            jump(BPF_JEQ, call as u32, 0, 4),
+            load_argument(argument),
+            jump(BPF_JEQ, value, 1, 0),
+            statement(BPF_RET | BPF_K, REFUSE),
+            load(offset_of!(seccomp_data, nr)),
+        ]);
     }
 
     fn refuse_bits(&mut self, call: c_long, argument: usize, bits: u32) {
@@ -184,6 +194,10 @@ fn statement(code: u32, k: u32) -> sock_filter {
 
 fn load(offset: usize) -> sock_filter {
     statement(BPF_LD | BPF_W | BPF_ABS, offset as u32)
+}
+
+fn load_argument(argument: usize) -> sock_filter {
+    load(offset_of!(seccomp_data, args) + argument * size_of::<u64>())
 }
 
 fn jump(test: u32, k: u32, jt: u8, jf: u8) -> sock_filter {

@@ -18,9 +18,10 @@ use rustix::{
 };
 
 use super::{
-    Step, files, root,
-    signals::Referee,
-    syscalls::{self, Policy, Sockets},
+    Step, files,
+    referee::Referee,
+    root,
+    syscalls::{self, Policy},
     tasks,
 };
 use crate::confine::{
@@ -44,10 +45,9 @@ impl Guard {
         set_child_subreaper(Some(getpid())).step("adopt orphans")?;
         match walls {
             Walls::None => return Ok(guard),
-            Walls::Landlock { .. } => {
-                if files::required_abi()? < files::SCOPES_SIGNALS {
-                    guard.referee = Some(Referee::new()?);
-                }
+            Walls::Landlock { write, .. } => {
+                let needed = shared_policy()?.is_refereed();
+                guard.referee = needed.then(|| Referee::new(write)).transpose()?;
             }
             Walls::Namespaces(root) => root::enter(root)?,
         }
@@ -59,15 +59,11 @@ impl Guard {
 
     /// In the child, just before it becomes the command.
     pub fn restrict(self, walls: &Walls) -> io::Result<()> {
-        let sockets = match walls {
+        let policy = match walls {
             Walls::None => return die_with_helper(),
             Walls::Landlock { read, write } => {
                 files::restrict(read, write)?;
-                if files::landlock_abi() >= files::SCOPES_UNIX_SOCKETS {
-                    Sockets::Unix
-                } else {
-                    Sockets::Pairs
-                }
+                shared_policy()?
             }
             Walls::Namespaces(root) => {
                 // The first Landlock forbids moving files between folders, which builds need.
@@ -78,7 +74,7 @@ impl Guard {
                     let writable = nodes.map(|(path, _)| path.as_path());
                     files::restrict(["/"], writable.chain([Path::new("/dev")]))?;
                 }
-                Sockets::Namespaced
+                Policy::Namespaced
             }
         };
         cap(Resource::Nproc, self.tasks_before.unwrap_or_default() + limits::TASKS)?;
@@ -86,7 +82,6 @@ impl Guard {
         cap(Resource::Core, 0)?;
         drop_capabilities().step("drop capabilities")?;
         die_with_helper()?;
-        let policy = Policy { sockets, refereed: self.referee.is_some() };
         let requests = syscalls::restrict(policy).step("install a seccomp filter")?;
         match self.referee.zip(requests) {
             Some((referee, requests)) => referee.hand_over(requests.as_fd()),
@@ -125,6 +120,14 @@ impl Guard {
             tasks::kill_below_helper();
         }
     }
+}
+
+fn shared_policy() -> io::Result<Policy> {
+    let abi = files::required_abi()?;
+    Ok(Policy::Shared {
+        signals: abi < files::SCOPES_SIGNALS,
+        connections: abi < files::SCOPES_UNIX_SOCKETS,
+    })
 }
 
 fn die_with_helper() -> io::Result<()> {

@@ -1,7 +1,8 @@
-//! Keeps signals inside the command where Landlock is too old to (before Linux 6.12).
+//! Keeps signals and Unix sockets inside the command, where Landlock is too old to.
 //!
-//! Seccomp pauses each call that sends one, and the helper lets it go on only if it is aimed at
-//! the command's own processes. The target is a register, so it cannot change in between.
+//! Seccomp pauses each such call and asks the helper. A signal goes on if it is aimed at the
+//! command's own processes: the target is in a register, so it cannot change in between. An
+//! address is in memory and could, so the helper makes the connection itself.
 
 use std::{
     io::{self, IoSlice, IoSliceMut},
@@ -10,6 +11,7 @@ use std::{
         fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd},
         unix::net::UnixStream,
     },
+    path::PathBuf,
 };
 
 use rustix::{
@@ -20,17 +22,21 @@ use rustix::{
     },
 };
 
-use super::{Step, tasks};
+use super::{Step, connect::Connection, tasks};
 
 pub struct Referee {
     /// The helper's and the child's end of the socket that carries `requests` to the helper.
     ends: Option<(UnixStream, UnixStream)>,
     requests: Option<OwnedFd>,
+    /// The folders in which a socket can only be the command's.
+    own: Vec<PathBuf>,
 }
 
 impl Referee {
-    pub fn new() -> io::Result<Self> {
-        Ok(Self { ends: Some(UnixStream::pair()?), requests: None })
+    pub fn new(writable: &[PathBuf]) -> io::Result<Self> {
+        let own =
+            writable.iter().filter(|folder| folder.as_path() != "/dev/shm").cloned().collect();
+        Ok(Self { ends: Some(UnixStream::pair()?), requests: None, own })
     }
 
     /// In the child, which alone can make the descriptor.
@@ -41,11 +47,11 @@ impl Referee {
         let rights = [requests];
         control.push(SendAncillaryMessage::ScmRights(&rights));
         sendmsg(child, &[IoSlice::new(&[0])], &mut control, SendFlags::empty())
-            .step("pass signals to the helper")
+            .step("pass requests to the helper")
             .map(drop)
     }
 
-    /// In the helper. If nothing arrives, the kernel refuses every signal.
+    /// In the helper. If nothing arrives, the kernel refuses every such call.
     pub fn take_over(&mut self) {
         let Some((helper, child)) = self.ends.take() else { return };
         drop(child);
@@ -81,9 +87,15 @@ impl Referee {
         if unsafe { libc::ioctl(fd, libc::SECCOMP_IOCTL_NOTIF_RECV, &raw mut request) } == -1 {
             return;
         }
-        let (error, flags) = match refusal(request.data.args[0] as i32) {
-            Some(error) => (-error, 0),
-            None => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+        let (error, flags) = if libc::c_long::from(request.data.nr) == libc::SYS_connect {
+            let made = Connection::make(&request, &self.own);
+            let given = made.and_then(|connection| connection.give(&request, requests));
+            (given.map_or_else(|error| -error.raw_os_error().unwrap_or(libc::EPERM), |()| 0), 0)
+        } else {
+            match refusal(request.data.args[0] as i32) {
+                Some(error) => (-error, 0),
+                None => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            }
         };
         let reply = libc::seccomp_notif_resp { id: request.id, val: 0, error, flags };
         // SAFETY: this request reads one `seccomp_notif_resp`. It fails only if the caller is gone.
