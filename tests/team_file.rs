@@ -41,7 +41,8 @@ fn files_as_people_save_them_read_alike() {
 fn what_cannot_be_a_team_file_is_refused_quickly() {
     let project = Project::new();
     project.cave(["check"]).output().assert_code(2).assert_says("cave-host init");
-    project.cave(["check", "/dev/zero"]).output().assert_code(2).assert_says("over the limit");
+    project.sh("truncate -s 1G huge.toml");
+    project.cave(["check", "huge.toml"]).output().assert_code(2).assert_says("over the limit");
     for (content, reason) in [
         (b"[agents.a]\n# caf\xE9".to_vec(), "line 2 is not UTF-8"),
         (format!("x = {}", "[".repeat(100_000)).into(), "team.toml:1"),

@@ -31,7 +31,7 @@ impl Failure {
 
 impl From<LoadError> for Failure {
     fn from(error: LoadError) -> Self {
-        Self::usage(error)
+        if let LoadError::LinkOut(_) = error { Self::refused(error) } else { Self::usage(error) }
     }
 }
 

@@ -25,6 +25,8 @@ pub enum LoadError {
     Missing(PathBuf),
     #[error("cannot read {}: {source}", path.display())]
     Unreadable { path: PathBuf, source: std::io::Error },
+    #[error("{} is a link that leaves its repository; put a copy in its place", .0.display())]
+    LinkOut(PathBuf),
     #[error(transparent)]
     Invalid(#[from] Diagnostic),
 }
@@ -49,11 +51,16 @@ impl Plan {
             std::io::ErrorKind::NotFound => LoadError::Missing(path.clone()),
             _ => LoadError::Unreadable { path: path.clone(), source },
         };
-        let source = Source::read_ambient(&path).map_err(unreadable)?;
-        let file = fs::canonicalize(&path).map_err(unreadable)?;
+        let real = fs::canonicalize(&path).map_err(unreadable)?;
         // Paths count from where the user sees the file, even if it is a link to somewhere else.
         let dir = fs::canonicalize(Path::new(".").join(&path).with_file_name(""));
-        Ok(Self::build(source, file, dir.map_err(unreadable)?)?)
+        let (dir, name) = (dir.map_err(unreadable)?, path.file_name().unwrap_or_default());
+        // An error would quote a line of whatever file a stranger's link leads to.
+        if !Reach::within_repository_of(&dir).holds(&real) {
+            return Err(LoadError::LinkOut(path));
+        }
+        let source = Source::read_ambient(&path).map_err(unreadable)?;
+        Ok(Self::build(source, dir.join(name), dir)?)
     }
 
     fn build(source: Source, file: PathBuf, dir: PathBuf) -> Result<Self, Diagnostic> {
@@ -68,8 +75,10 @@ impl Plan {
             problems: Vec::new(),
         };
         loader.workspace(team.workspace.as_ref());
-        loader.protect(&file);
-        loader.protect(&file.with_extension("lock"));
+        for file in fs::canonicalize(&file).iter().chain([&file]) {
+            loader.protect(file);
+            loader.protect(&file.with_extension("lock"));
+        }
         let task = loader.task(&team);
         let deps = loader.deps(&team);
         loader.sandbox(&team);
@@ -199,13 +208,12 @@ impl Loader<'_> {
         for dep in deps {
             if dep.get_ref().is_root() {
                 self.problem(dep.span(), "the whole workspace cannot be a dep", "name a folder");
-            } else if let Ok(real) = fs::canonicalize(self.workspace.join(dep.get_ref()))
-                && real != self.workspace.join(dep.get_ref())
-            {
-                let what = format!("let commands read `{}`, by the link `{dep}`", real.display());
-                self.reach.path(&real, what);
-            } else if dep.get_ref().names().any(|name| name.eq_ignore_ascii_case(".git")) {
-                self.reach.grant(format!("let commands read `{dep}`, which may hold credentials"));
+            } else if let Ok(real) = fs::canonicalize(self.workspace.join(dep.get_ref())) {
+                self.reach.path(&real, format!("let commands read `{dep}`"));
+                // A single ignored file is no installed dependency, and is likely to be a `.env`.
+                if real.is_file() {
+                    self.reach.grant(format!("let commands read `{dep}`, which may hold secrets"));
+                }
             }
         }
         Some(deps.iter().map(|dep| dep.get_ref().clone()).collect())

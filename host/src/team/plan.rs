@@ -18,7 +18,7 @@ use crate::{
 pub struct Plan {
     pub name: String,
     pub source: Source,
-    /// The team file, canonical.
+    /// The team file, in its canonical folder.
     pub file: PathBuf,
     /// Canonical.
     pub workspace: PathBuf,

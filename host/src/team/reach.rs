@@ -32,10 +32,15 @@ impl Reach {
         self.grants.insert(what);
     }
 
-    /// Notes the use of a canonical path, if it lies outside the repository's own files.
+    /// Whether a canonical path is among the repository's own files. Those of `.git` are not.
+    pub fn holds(&self, real: &Path) -> bool {
+        let is_git = |name: &std::ffi::OsStr| name.eq_ignore_ascii_case(".git");
+        real.strip_prefix(&self.repository).is_ok_and(|inside| !inside.iter().any(is_git))
+    }
+
+    /// Notes the use of a canonical path, if it lies outside.
     pub fn path(&mut self, real: &Path, what: String) {
-        let is_git = |inside: &Path| inside.iter().any(|name| name.eq_ignore_ascii_case(".git"));
-        if real.strip_prefix(&self.repository).map_or(true, is_git) {
+        if !self.holds(real) {
             self.grant(format!("{what}, which is `{}`", real.display()));
         }
     }

@@ -100,7 +100,13 @@ impl Loader<'_> {
         };
 
         let component = self.component(&table.path)?;
-        let tool = format!("the tool `{name}` (sha256 {})", component.hash);
+        // What it can learn is what it can send.
+        let learns = if grants.runs_commands() {
+            "every staged file".into()
+        } else {
+            grants.read.to_string()
+        };
+        let tool = format!("the tool `{name}` (sha256 {}; it reads {learns})", component.hash);
         for origin in &grants.net {
             self.reach.grant(format!("let {tool} call {}", origin.ascii_serialization()));
         }
