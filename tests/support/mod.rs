@@ -2,6 +2,7 @@
 
 mod cave;
 pub mod listener;
+pub mod matrix;
 mod project;
 pub mod provider;
 mod script;
