@@ -4,6 +4,9 @@ use std::{fs, path::Path};
 
 use crate::team::Source;
 
+/// How far below the top to look for Python tests. Links between packages may form a loop.
+const PACKAGE_DEPTH: usize = 4;
+
 pub struct Project {
     pub language: &'static str,
     pub test: String,
@@ -110,6 +113,10 @@ fn python(root: Root) -> Project {
 
     // Without an editable install, only this finds the packages in `src`.
     let python = if is_flat || venv.is_some() { "python3" } else { "PYTHONPATH=src python3" };
+    // Plain `unittest` would miss a first test in a new `tests` folder, which is no package.
+    let starts_afresh = folder.is_none() && !uses_pytest && !root.holds_tests(".", PACKAGE_DEPTH);
+    let folder = folder.or(starts_afresh.then_some("tests"));
+    let prepare = if starts_afresh { "mkdir -p tests && " } else { "" };
     let test = match folder {
         _ if uses_pytest => "pytest -q --continue-on-collection-errors --junitxml=junit.xml".into(),
         Some(folder) if !root.has(&format!("{folder}/__init__.py")) => {
@@ -119,7 +126,7 @@ fn python(root: Root) -> Project {
     };
     Project {
         language: "Python",
-        test: format!("{python} -m {test}"),
+        test: format!("{prepare}{python} -m {test}"),
         junit: uses_pytest.then_some("junit.xml"),
         tests: folder
             .map_or(globs(["tests/**", "**/test_*.py"]), |folder| vec![format!("{folder}/**")]),
@@ -159,6 +166,16 @@ impl Root<'_> {
 
     fn holds(self, folder: &str, extension: &str) -> bool {
         self.names(folder).iter().any(|name| name.ends_with(extension))
+    }
+
+    /// Whether `unittest` would find a test file in this folder, or in the packages below it.
+    fn holds_tests(self, folder: &str, depth: usize) -> bool {
+        self.names(folder).iter().any(|name| {
+            let below = format!("{folder}/{name}");
+            let is_package = depth > 0 && self.has(&format!("{below}/__init__.py"));
+            name.starts_with("test") && name.ends_with(".py")
+                || is_package && self.holds_tests(&below, depth - 1)
+        })
     }
 
     /// A glob for each of these folders that exists.

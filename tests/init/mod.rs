@@ -1,0 +1,120 @@
+//! `cave-host init`: what it writes for each layout, and what it refuses.
+
+mod projects;
+
+use toml::{Table, Value};
+
+use crate::support::{Project, Script};
+
+/// Files, each empty or given as `path=content`.
+fn project(files: &[&str]) -> Project {
+    files.iter().fold(Project::new(), |project, file| {
+        let (path, content) = file.split_once('=').unwrap_or((file, ""));
+        project.file(path, content)
+    })
+}
+
+#[track_caller]
+fn check(files: &[&str], test: &str, tests: &[&str], sources: &[&str]) {
+    let project = project(files);
+    let out = project.cave(["init", "--json"]).output();
+    assert_eq!(out.assert_code(0).json()["test"], test);
+    let team: Table = project.read("team.toml").parse().unwrap();
+    let command = &team["commands"]["test"];
+    assert_eq!(command.get("run").unwrap_or(command).as_str(), Some(test));
+    assert_eq!(command.get("junit").is_some(), test.contains("junit"));
+    assert_eq!(team["agents"]["qa"]["scope"], Value::from(tests.to_vec()));
+    assert_eq!(team["agents"]["coder"]["scope"], Value::from(sources.to_vec()));
+    project.cave(["check"]).output().assert_code(0);
+}
+
+const PYTEST: &str = "python3 -m pytest -q --continue-on-collection-errors --junitxml=junit.xml";
+
+#[test]
+fn pytest_layouts() {
+    let (tests, src) = (&["tests/**"], &["src/**"]);
+    let installed = ["setup.py", "src/a.py", "tests/a.py", ".venv/pyvenv.cfg", ".venv/bin/pytest"];
+    check(&installed, PYTEST, tests, src);
+    let bare = ["pyproject.toml=[tool.pytest.ini_options]", "src/a.py", "tests/a.py"];
+    check(&bare, &format!("PYTHONPATH=src {PYTEST}"), tests, src);
+    let flat = ["setup.py", "package.json", "shop/a.py", "docs/conf.py", "test/test_a.py"];
+    check(&flat, PYTEST, &["test/**"], &["shop/**", "*.py"]);
+}
+
+#[test]
+fn unittest_layouts() {
+    let (files, tests) = (["shop/a.py", "tests/test_a.py=import unittest"], &["tests/**"]);
+    check(&files, "python3 -m unittest discover -s tests", tests, &["shop/**"]);
+    check(&[files[0], files[1], "tests/__init__.py"], "python3 -m unittest", tests, &["shop/**"]);
+    check(&["a.py"], "mkdir -p tests && python3 -m unittest discover -s tests", tests, &["*.py"]);
+    let among = ["shop/__init__.py", "shop/test_a.py=import unittest"];
+    check(&among, "python3 -m unittest", &["tests/**", "**/test_*.py"], &["shop/**"]);
+}
+
+#[test]
+fn rust_and_go_layouts() {
+    check(&["Cargo.toml"], "cargo test --workspace", &["**/tests/**"], &["**/src/**"]);
+    check(&["go.mod"], "go test ./...", &["**/*_test.go", "**/testdata/**"], &["**/*.go"]);
+}
+
+#[test]
+fn node_layouts() {
+    let tests = &["test/**", "**/*.{test,spec}.*", "**/__tests__/**"];
+    let scripted = r#"package.json={"scripts": {"test": "mocha"}}"#;
+    check(&[scripted, "lib/a.js"], "CI=1 npm test --", tests, &["lib/**"]);
+    let unset = r#"package.json={"scripts": {"test": "echo 'no test specified' && exit 1"}}"#;
+    check(&[unset, "a.js"], "node --test", tests, &["**/*.{js,mjs,cjs,jsx,ts,tsx}"]);
+}
+
+#[test]
+fn a_unittest_project_is_changed_with_no_set_up() {
+    let test = "import unittest, shop\nclass T(unittest.TestCase):\n    \
+        def test(self): self.assertEqual(shop.PRICE, 2)\n";
+    for files in [
+        &["shop/__init__.py=PRICE = 1"][..],
+        &["shop/__init__.py=PRICE = 1", "tests/__init__.py"],
+        &["shop.py=PRICE = 1"],
+        &["src/shop.py=PRICE = 1", "tests/test_old.py=import unittest"],
+    ] {
+        let (project, source) = (project(files), files[0].split_once('=').unwrap().0);
+        project.cave(["init"]).output().assert_code(0);
+        let script = Script::new()
+            .delivers("qa", "tests/test_price.py", test)
+            .delivers("coder", source, "PRICE = 2")
+            .says("reviewer", r#"{"verdict": "pass"}"#);
+        let out = project.run(&script);
+        assert_eq!(out.assert_code(0).gates(), "red:true verify:true verdict:true scope:true");
+    }
+}
+
+#[test]
+fn another_folder_can_be_named() {
+    let project = project(&["the app/go.mod"]);
+    let out = project.cave(["init", "the app"]).output();
+    out.assert_code(0).assert_says("cave-host run 'the app/team.toml'");
+    project.cave(["check", "the app/team.toml"]).output().assert_code(0);
+}
+
+#[track_caller]
+fn refuses(project: &Project, folder: &str, why: &str) {
+    let before = project.snapshot();
+    project.cave(["init", folder]).output().assert_code(2).assert_says(why);
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn nothing_is_overwritten() {
+    refuses(&project(&["go.mod", "team.toml=mine"]), ".", "team.toml exists");
+    let linked = project(&["go.mod"]);
+    linked.sh("ln -s elsewhere team.toml");
+    refuses(&linked, ".", "team.toml exists");
+}
+
+#[test]
+fn an_unknown_folder_is_refused_with_the_cure() {
+    let project = project(&["README.md", "src/main.c"]);
+    refuses(&project, ".", "has no Cargo.toml, go.mod, package.json or Python files");
+    refuses(&project, ".", "write team.toml by hand");
+    refuses(&project, "missing", "missing is not a folder");
+    refuses(&project, "README.md", "README.md is not a folder");
+}
