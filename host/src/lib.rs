@@ -1,5 +1,36 @@
 //! Puts a team of LLM agents to work on a real repository, as WebAssembly components that hold
-//! only what they are granted. `docs/architecture.md` is the map.
+//! only what they are granted.
+//!
+//! A [`Team`] is built from [`Agent`]s, or loaded from a team file. Here functions stand in for the
+//! models:
+//!
+//! ```
+//! use cave_host::{Agent, Event, Sandbox, Status, Team};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! cave_host::init();
+//! # let (folder, home) = (tempfile::tempdir()?, tempfile::tempdir()?);
+//! # let workspace = folder.path();
+//! # // SAFETY: no other thread exists yet.
+//! # unsafe { std::env::set_var("CAVE_HOME", home.path()) };
+//! let draft = Agent::new("draft").runtime(|_| Ok("A cave is a hole.".into()));
+//! let facts = Agent::new("facts").runtime(|prompt| Ok(prompt.contains("a hole").to_string()));
+//! let style = Agent::new("style").runtime(|_| Ok("terse".into()));
+//!
+//! let outcome = Team::new(workspace, draft >> (facts | style))
+//!     .sandbox(Sandbox::Fixture)
+//!     .on_event(|event| {
+//!         if let Event::Ended { agent, report, .. } = event {
+//!             println!("{agent}: {report}");
+//!         }
+//!     })
+//!     .run("Define a cave.")?;
+//!
+//! assert_eq!(outcome.status, Status::Passed);
+//! assert_eq!(outcome.report, "facts: true\n\nstyle: terse");
+//! # Ok(())
+//! # }
+//! ```
 
 // A module uses only those above it.
 mod base;
@@ -24,9 +55,12 @@ mod report;
 
 mod cli;
 
+mod library;
+
 #[cfg(feature = "bench")]
 #[doc(hidden)]
 pub mod bench;
 
 #[doc(hidden)]
 pub use cli::main;
+pub use library::{Agent, Error, Event, Flow, Outcome, Sandbox, Status, Team, Tool, init};

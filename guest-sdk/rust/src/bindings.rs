@@ -19,3 +19,12 @@ pub mod role {
         with: { "cave:plugin/types@0.1.0": super::tool::cave::plugin::types },
     });
 }
+
+pub mod condition {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "condition-plugin",
+        pub_export_macro: true,
+        export_macro_name: "export_condition_plugin",
+    });
+}

@@ -14,14 +14,16 @@
 //! cave_guest::export_tools![lookup_policy];
 //! ```
 //!
-//! A role is a function from a task to a report; see [`role`].
+//! A role is a function from a task to a report; see [`role`]. For a flow's `plugin(…)`, see
+//! [`condition`].
 
 mod bindings;
+pub mod condition;
 mod error;
 pub mod role;
 mod tool;
 
-pub use bindings::tool::cave::plugin::{commands, types::Effect};
+pub use bindings::tool::cave::plugin::{commands, peers, types::Effect};
 /// Makes a function a tool, to be listed in [`export_tools!`].
 ///
 /// `effect` is `read` (the default), `write` or `external`, and `timeout` is a time such as
@@ -52,7 +54,7 @@ pub mod __rt {
     pub use serde;
 
     pub use crate::{
-        bindings::{role as role_world, tool as tool_world},
+        bindings::{condition as condition_world, role as role_world, tool as tool_world},
         tool::{Entry, ToolFn, call, describe, render},
     };
 }

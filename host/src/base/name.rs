@@ -4,7 +4,8 @@ use std::{borrow::Borrow, fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-/// An agent's name: safe as a file name, a JSON key and a word of a flow.
+/// An agent's name: safe as a file name, a JSON key and a word of a flow. The agents of a nested
+/// team are `team.agent`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct AgentName(Arc<str>);
@@ -21,6 +22,20 @@ impl AgentName {
         if valid { Ok(Self(name.into())) } else { Err(NotAName) }
     }
 
+    pub fn within(&self, team: Option<&Self>) -> Self {
+        team.map_or_else(|| self.clone(), |team| Self(format!("{team}.{self}").into()))
+    }
+
+    /// The name that its own team knows it by.
+    pub fn local(&self) -> &str {
+        self.0.rsplit('.').next().unwrap_or_default()
+    }
+
+    /// The name of its nth clone.
+    pub fn numbered(&self, number: u32) -> Self {
+        Self(format!("{self}-{number}").into())
+    }
+
     /// Whether a name may hold this character after its first.
     pub fn allows(c: char) -> bool {
         c.is_alphanumeric() || c == '_' || c == '-'
@@ -34,8 +49,10 @@ impl AgentName {
 impl TryFrom<String> for AgentName {
     type Error = NotAName;
 
+    /// Also takes the names of clones and of nested teams' agents, as a journal has them.
     fn try_from(name: String) -> Result<Self, NotAName> {
-        Self::new(&name)
+        let is_word = |word: &str| !word.is_empty() && word.chars().all(Self::allows);
+        if name.split('.').all(is_word) { Ok(Self(name.into())) } else { Err(NotAName) }
     }
 }
 

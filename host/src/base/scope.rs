@@ -11,10 +11,12 @@ use super::{PathError, RelPath};
 #[derive(Clone, Default)]
 pub struct Scope(Arc<Globs>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Globs {
     patterns: Vec<String>,
     set: GlobSet,
+    /// Scopes that must hold a path too.
+    bounds: Vec<Scope>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -45,7 +47,7 @@ impl Scope {
             set.add(GlobBuilder::new(pattern).literal_separator(true).build()?);
             kept.push(pattern.to_owned());
         }
-        Ok(Self(Arc::new(Globs { patterns: kept, set: set.build()? })))
+        Ok(Self(Arc::new(Globs { patterns: kept, set: set.build()?, bounds: Vec::new() })))
     }
 
     pub fn everything() -> Self {
@@ -61,7 +63,27 @@ impl Scope {
     }
 
     pub fn contains(&self, path: &RelPath) -> bool {
-        !self.is_empty() && path.ancestors().any(|path| self.0.set.is_match(path))
+        !self.is_empty()
+            && path.ancestors().any(|path| self.0.set.is_match(path))
+            && self.0.bounds.iter().all(|bound| bound.contains(path))
+    }
+
+    /// The paths that both hold.
+    pub fn within(&self, outer: &Self) -> Self {
+        let mut globs = Globs::clone(&self.0);
+        globs.bounds.push(outer.clone());
+        Self(globs.into())
+    }
+
+    /// A glob of this scope that evidently reaches outside another. Finding none proves nothing;
+    /// [`Self::within`] is what holds a scope in.
+    pub fn stray_from(&self, outer: &Self) -> Option<&str> {
+        let is_inside = |path: RelPath| {
+            outer.contains(&path) || path.join("x").is_ok_and(|below| outer.contains(&below))
+        };
+        // Classes and alternatives have no witness.
+        let plain = self.0.patterns.iter().filter(|glob| !glob.contains(['[', '{', '\\']));
+        plain.map(String::as_str).find(|glob| witness(glob).is_some_and(|path| !is_inside(path)))
     }
 
     /// A path that both scopes hold, where one is evident. Finding none does not prove the scopes
@@ -71,20 +93,24 @@ impl Scope {
             .find(|path| self.contains(path) && other.contains(path))
     }
 
-    /// For each glob, a path that it is likely to match.
     fn witnesses(&self) -> impl Iterator<Item = RelPath> {
-        self.0.patterns.iter().filter_map(|pattern| {
-            RelPath::new(&pattern.replace("**", "x").replace(['*', '?'], "x")).ok()
-        })
+        self.0.patterns.iter().filter_map(|glob| witness(glob))
     }
+}
+
+/// A path that a glob is likely to match.
+fn witness(glob: &str) -> Option<RelPath> {
+    RelPath::new(&glob.replace("**", "x").replace(['*', '?'], "x")).ok()
 }
 
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.patterns() {
-            [] => f.write_str("nothing"),
-            patterns => f.write_str(&patterns.join(", ")),
+            [] => return f.write_str("nothing"),
+            patterns => f.write_str(&patterns.join(", "))?,
         }
+        let mut narrower = self.0.bounds.iter().filter(|bound| self.stray_from(bound).is_some());
+        narrower.try_for_each(|bound| write!(f, " within {bound}"))
     }
 }
 
@@ -125,6 +151,16 @@ mod tests {
         assert!(shared("src/**", "src/api/*.py").is_some());
         assert!(shared("**", "docs").is_some());
         assert!(shared("src/a/**", "src/b/**").is_none());
+    }
+
+    #[test]
+    fn a_bound_holds_where_no_stray_is_evident() {
+        let scope = |glob| Scope::new([glob]).unwrap();
+        assert_eq!(scope("src").stray_from(&scope("src/**")), None);
+        assert_eq!(scope("src/**").stray_from(&scope("src/*.py")), Some("src/**"));
+        let (sly, path) = (scope("{src,tests}/**"), |path| RelPath::new(path).unwrap());
+        let bounded = sly.within(&scope("src"));
+        assert!(bounded.contains(&path("src/a")) && !bounded.contains(&path("tests/a")));
     }
 
     proptest! {

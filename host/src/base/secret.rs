@@ -1,6 +1,13 @@
 //! Keys, and the masking of text that might repeat them.
 
-use std::{borrow::Cow, fmt, sync::Arc};
+use std::{
+    borrow::Cow,
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use memchr::memmem::Finder;
 
@@ -39,7 +46,10 @@ impl fmt::Debug for Secret {
 
 /// Masks known secrets, as they are and as JSON and URLs would escape them.
 #[derive(Clone, Default)]
-pub struct Redactor(Arc<[Finder<'static>]>);
+pub struct Redactor {
+    finders: Arc<[Finder<'static>]>,
+    has_masked: Arc<AtomicBool>,
+}
 
 impl Redactor {
     pub fn new<'a>(secrets: impl IntoIterator<Item = &'a Secret>) -> Self {
@@ -55,12 +65,23 @@ impl Redactor {
         // Longest first, so that a secret that holds another is masked whole.
         forms.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
         forms.dedup();
-        Self(forms.iter().map(|form| Finder::new(form).into_owned()).collect())
+        let finders = forms.iter().map(|form| Finder::new(form).into_owned()).collect();
+        Self { finders, has_masked: Arc::default() }
+    }
+
+    pub fn finds(&self, bytes: &[u8]) -> bool {
+        self.finders.iter().any(|finder| finder.find(bytes).is_some())
+    }
+
+    /// Whether `new` seems to be text that was shown masked, and is now being written back so.
+    pub fn would_write_mask(&self, new: &[u8], old: impl FnOnce() -> Vec<u8>) -> bool {
+        let masks = |bytes: &[u8]| memchr::memmem::find_iter(bytes, MASK).count();
+        self.has_masked.load(Ordering::Relaxed) && masks(new) > 0 && masks(new) > masks(&old())
     }
 
     pub fn bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
         let mut bytes = Cow::Borrowed(bytes);
-        for finder in self.0.iter() {
+        for finder in self.finders.iter() {
             let mut masked = Vec::new();
             let mut copied = 0;
             for at in finder.find_iter(&bytes) {
@@ -71,6 +92,7 @@ impl Redactor {
             if copied > 0 {
                 masked.extend_from_slice(&bytes[copied..]);
                 bytes = Cow::Owned(masked);
+                self.has_masked.store(true, Ordering::Relaxed);
             }
         }
         bytes

@@ -87,6 +87,12 @@ pub fn suggest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     }
 }
 
+/// A command with its arguments, quoted as a shell would need them.
+pub fn command_line(command: &str, args: &[String]) -> String {
+    let quoted = args.iter().map(|arg| shlex::try_quote(arg).unwrap_or(arg.into()));
+    quoted.fold(command.into(), |line, arg| format!("{line} {arg}"))
+}
+
 /// A number with its noun: `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

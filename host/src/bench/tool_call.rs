@@ -10,8 +10,7 @@ use wasmtime::{
 use super::{Result, Samples, compare};
 use crate::{
     base::{AgentName, Home},
-    journal::Observer,
-    run::{Cast, Workbench},
+    run::{Cast, Extensions, Workbench},
     team::Plan,
     wasm,
 };
@@ -31,7 +30,7 @@ pub async fn run(dir: &Path) -> Result {
         "tools.echo.path = 'echo.wasm'\nagents.a.tools = ['echo']",
     )?;
     let (plan, home) = (Arc::new(Plan::load(&workspace)?), Home::from_ambient_env()?);
-    let cast = Cast::load(&plan, &home, &(Arc::new(()) as Arc<dyn Observer>)).await?;
+    let cast = Cast::load(&plan, &Extensions::default(), &home, Arc::new(())).await?;
     let bench =
         Workbench::open(&plan, &cast, &AgentName::new("a")?, &home, &dir.join("work")).await?;
 

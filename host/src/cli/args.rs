@@ -27,6 +27,9 @@ pub enum Command {
         /// The repository
         #[arg(default_value = ".")]
         folder: PathBuf,
+        /// Have a captain split any task among parallel coders, in place of qa, coder, reviewer
+        #[arg(long)]
+        captain: bool,
     },
     /// Put the team to work, and apply its changes if the gates hold
     Run(Run),
@@ -36,10 +39,39 @@ pub enum Command {
     Doctor(Doctor),
     /// Show what a team file reaches outside its repository, and agree to that
     Trust(Trust),
+    /// Draw the team's flow
+    Graph {
+        #[command(flatten)]
+        team: Team,
+        /// Print a Mermaid flowchart
+        #[arg(long)]
+        mermaid: bool,
+    },
+    /// Keep teams that have passed, for use as team(NAME)
+    #[command(subcommand)]
+    Golden(Golden),
     /// Print a run's changes, as a patch for `git apply`
     Diff(PastRun),
     /// Apply the changes of a run that passed its gates
     Apply(PastRun),
+}
+
+#[derive(Subcommand)]
+pub enum Golden {
+    /// Copy a team whose very bytes have passed a run into its workspace's .cave/golden
+    Save {
+        #[command(flatten)]
+        team: Team,
+        /// What flows will call it [default: the team's name]
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// List a workspace's golden teams
+    List {
+        /// The workspace
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+    },
 }
 
 #[derive(clap::Args)]
@@ -75,6 +107,9 @@ pub struct Run {
     pub task_file: Option<PathBuf>,
     #[command(flatten)]
     pub setup: Setup,
+    /// Set a flag that the team's conditions wait for; may be repeated
+    #[arg(long = "flag", value_name = "NAME")]
+    pub flags: Vec<String>,
     /// Show the changes, and leave them for `cave-host apply`
     #[arg(long)]
     pub no_apply: bool,
@@ -102,7 +137,7 @@ pub struct Trust {
 
 #[derive(clap::Args)]
 pub struct PastRun {
-    /// A run's id, or the start of one [default: the latest in or below this folder]
+    /// A run's id, or the start of one [default: the latest of this folder]
     pub run: Option<String>,
 }
 

@@ -7,9 +7,8 @@ use serde::Serialize;
 use super::{Code, Failure, Output};
 use crate::{
     base::{AgentName, Home, Sha256, text},
-    journal::Observer,
     report::{GOOD, PLAIN, Progress, WARN, paint, table},
-    run::Cast,
+    run::{Cast, Extensions},
     team::{Plan, SandboxMode},
 };
 
@@ -35,9 +34,9 @@ struct CheckedAgent<'a> {
 
 pub async fn check(team: &Path, home: &Home, output: Output) -> Result<Code, Failure> {
     let plan = Arc::new(Plan::load(team)?);
-    let progress: Arc<dyn Observer> = Arc::new(Progress::new(false));
-    let cast = Cast::load(&plan, home, &progress).await?;
-    let agents = cast.members.iter().map(|(name, member)| {
+    let cast =
+        Cast::load(&plan, &Extensions::default(), home, Arc::new(Progress::new(false))).await?;
+    let agents = cast.all_members().into_iter().map(|member| {
         let checked = CheckedAgent {
             role: &member.agent.role.name,
             sandbox: member.agent.sandbox,
@@ -45,7 +44,7 @@ pub async fn check(team: &Path, home: &Home, output: Output) -> Result<Code, Fai
             verify: member.agent.verify.as_ref().map(ToString::to_string),
             tools: member.tools.iter().map(|tool| tool.name()).collect(),
         };
-        (name, checked)
+        (&member.agent.name, checked)
     });
     let checked = Checked {
         status: "passed",
@@ -65,8 +64,8 @@ pub async fn check(team: &Path, home: &Home, output: Output) -> Result<Code, Fai
 
 pub fn warnings(plan: &Plan, cast: &Cast) -> Vec<String> {
     let mut warnings = [&plan.warnings[..], &cast.warnings].concat();
-    for agent in plan.agents.values() {
-        for path in agent.context.iter().map(|path| path.get_ref()) {
+    for agent in plan.all_agents() {
+        for path in &agent.context {
             let fault = match plan.hide.contains(path) {
                 true => "is hidden",
                 false if plan.workspace.join(path).exists() => continue,

@@ -4,6 +4,8 @@ mod args;
 mod check;
 mod doctor;
 mod failure;
+mod golden;
+mod graph;
 mod init;
 mod output;
 mod past;
@@ -12,7 +14,7 @@ mod trust;
 
 use std::process::ExitCode;
 
-use args::{Args, Command};
+use args::{Args, Command, Golden};
 use clap::Parser;
 use failure::{Code, Failure};
 use output::Output;
@@ -21,7 +23,12 @@ use crate::{base::Home, confine, report::WARN};
 
 pub fn main() -> ExitCode {
     confine::run_helper_if_asked();
-    let Args { json, command } = Args::parse();
+    let Args { json, command } = Args::try_parse().unwrap_or_else(|error| {
+        if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") {
+            let _ = Output { json: true }.refusal(&Failure::usage(error.render()));
+        }
+        error.exit()
+    });
     let output = Output { json };
     let code = dispatch(command, output).unwrap_or_else(|failure| output.failure(&failure));
     ExitCode::from(code as u8)
@@ -37,17 +44,17 @@ fn dispatch(command: Command, output: Output) -> Result<Code, Failure> {
         Command::Check(team) => block_on(check::check(&team.team, &home, output)),
         Command::Doctor(args) => block_on(doctor::doctor(args, &home, output)),
         Command::Trust(args) => trust::trust(&args, &home, output),
-        Command::Init { folder } => init::init(&folder, output),
+        Command::Init { folder, captain } => init::init(&folder, captain, output),
+        Command::Graph { team, mermaid } => graph::graph(&team.team, mermaid, output),
+        Command::Golden(Golden::Save { team, name }) => {
+            golden::save(&team.team, name, &home, output)
+        }
+        Command::Golden(Golden::List { folder }) => golden::list(&folder, output),
         Command::Diff(run) => past::diff(&run, &home, output),
         Command::Apply(run) => past::apply(&run, &home, output),
     }
 }
 
 fn block_on(work: impl Future<Output = Result<Code, Failure>>) -> Result<Code, Failure> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build();
-    let runtime = runtime.map_err(Failure::refused)?;
-    let result = runtime.block_on(work);
-    // A name lookup that was given up on must not hold up the exit.
-    runtime.shutdown_background();
-    result
+    crate::run::block_on(work).map_err(Failure::refused)?
 }

@@ -50,15 +50,16 @@ impl Output {
         );
     }
 
-    pub fn failure(self, Failure { code, message }: &Failure) -> Code {
-        self.error(message);
-        let status = match code {
-            Code::Usage => "invalid",
-            Code::Interrupted => "interrupted",
-            _ => "refused",
-        };
-        let _ = self.result(&json!({"status": status, "error": message}), String::new);
-        *code
+    pub fn failure(self, failure: &Failure) -> Code {
+        self.error(&failure.message);
+        let _ = self.refusal(failure);
+        failure.code
+    }
+
+    /// The result, for `--json`, of a command that could not start.
+    pub fn refusal(self, Failure { code, message }: &Failure) -> Result<(), Failure> {
+        let status = if *code == Code::Usage { "invalid" } else { "refused" };
+        self.result(&json!({"status": status, "error": message}), String::new)
     }
 }
 

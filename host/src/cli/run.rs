@@ -15,10 +15,18 @@ use crate::{
 };
 
 pub async fn run(args: args::Run, home: Home, output: Output) -> Result<Code, Failure> {
-    let plan = Arc::new(Plan::load(&args.team.team)?);
+    let team = &args.team.team;
+    if !team.exists() && team.extension().is_none() && team.to_string_lossy().contains(' ') {
+        return Err(Failure::usage(format!(
+            "`{}` is not a team file; give a task with --task",
+            team.display()
+        )));
+    }
+    let plan = Arc::new(Plan::load(team)?);
     let task_file = args.task_file.as_deref().map(read).transpose()?;
     let task = args.task.or(task_file.map(|source| source.text));
-    let request = Request { task, apply: !args.no_apply, ..request(args.setup)? };
+    let request =
+        Request { task, flags: args.flags, apply: !args.no_apply, ..request(args.setup)? };
 
     let interrupt = interrupt();
     let run = Run::start(plan, request, home, Arc::new(Progress::new(args.events))).await?;
@@ -85,20 +93,25 @@ fn interrupt() -> impl Future<Output = ()> {
 }
 
 #[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 2]);
+struct Signals([tokio::signal::unix::Signal; 3]);
 
 #[cfg(unix)]
 impl Signals {
     fn listen() -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
+        Ok(Self([
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::hangup())?,
+        ]))
     }
 
     async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
+        let [interrupt, terminate, hangup] = &mut self.0;
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
         }
     }
 }

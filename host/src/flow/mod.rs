@@ -1,42 +1,95 @@
-//! Who works after whom. No I/O.
+//! Who may work when: the algebra, its conditions, and the guardrails on leaders and captains.
+//! No I/O.
 
+mod condition;
+mod forecast;
+mod message;
 mod parse;
 mod progress;
+pub mod proposal;
+pub mod tasks;
+#[cfg(test)]
+mod tests;
 
 use std::{fmt, ops::Range};
 
-pub use parse::parse;
-pub use progress::{NodeId, Progress};
+pub use condition::{Condition, Pattern};
+pub use forecast::forecast;
+pub use message::{Kind, Message};
+pub use parse::{Fault, Names, Quoted, is_keyword, parse_condition, parse_flow};
+pub use progress::{Ending, Outlook, Progress, Report, StepId};
 
-use crate::base::AgentName;
+use crate::base::{AgentName, text};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub enum Flow {
-    /// With its place in the flow's text.
-    Agent(AgentName, Range<usize>),
+    /// An agent or a nested team.
+    Member(Mention),
     Seq(Vec<Flow>),
     Par(Vec<Flow>),
+    Gate {
+        body: Box<Flow>,
+        until: Condition,
+        max: u32,
+        at: Range<usize>,
+    },
+    /// `else` is a last branch whose condition is `always`.
+    Choice {
+        branches: Vec<(Condition, Flow)>,
+        at: Range<usize>,
+    },
+    /// A captain's tasks, each with the places of the earlier ones that it waits for.
+    Graph(Vec<(Flow, Vec<usize>)>),
 }
 
-/// A mention of an agent in a flow.
-pub type Mention<'a> = (&'a AgentName, &'a Range<usize>);
+/// A name, and where the team file has it.
+#[derive(Clone, Debug)]
+pub struct Mention {
+    pub name: AgentName,
+    pub at: Range<usize>,
+}
 
 impl Flow {
-    /// Every mention of an agent, from left to right.
-    pub fn agents(&self) -> Vec<Mention<'_>> {
+    pub fn member(name: AgentName) -> Self {
+        Self::Member(Mention { name, at: 0..0 })
+    }
+
+    /// The flows directly inside this one.
+    pub fn parts(&self) -> Vec<&Self> {
         match self {
-            Self::Agent(name, at) => vec![(name, at)],
-            Self::Seq(parts) | Self::Par(parts) => parts.iter().flat_map(Self::agents).collect(),
+            Self::Member(_) => Vec::new(),
+            Self::Seq(parts) | Self::Par(parts) => parts.iter().collect(),
+            Self::Gate { body, .. } => vec![body],
+            Self::Choice { branches, .. } => branches.iter().map(|(_, flow)| flow).collect(),
+            Self::Graph(tasks) => tasks.iter().map(|(flow, _)| flow).collect(),
         }
     }
 
-    /// Every pair of mentions that may be at work at the same time.
-    pub fn concurrent(&self) -> Vec<[Mention<'_>; 2]> {
-        let (Self::Seq(parts) | Self::Par(parts)) = self else { return Vec::new() };
-        let mut pairs: Vec<_> = parts.iter().flat_map(Self::concurrent).collect();
-        if let Self::Par(_) = self {
+    /// From left to right.
+    pub fn members(&self) -> Vec<&Mention> {
+        match self {
+            Self::Member(mention) => vec![mention],
+            _ => self.parts().into_iter().flat_map(Self::members).collect(),
+        }
+    }
+
+    /// Those of its gates and choices.
+    pub fn conditions(&self) -> Vec<&Condition> {
+        let mut all = match self {
+            Self::Gate { until, .. } => vec![until],
+            Self::Choice { branches, .. } => branches.iter().map(|(when, _)| when).collect(),
+            _ => Vec::new(),
+        };
+        all.extend(self.parts().into_iter().flat_map(Self::conditions));
+        all
+    }
+
+    /// Every pair of mentions that `|` lets work at the same time.
+    pub fn concurrent(&self) -> Vec<[&Mention; 2]> {
+        let mut pairs: Vec<_> = self.parts().into_iter().flat_map(Self::concurrent).collect();
+        if let Self::Par(parts) = self {
             let mut earlier = Vec::new();
-            for branch in parts.iter().map(Self::agents) {
+            for branch in parts.iter().map(Self::members) {
                 pairs.extend(earlier.iter().flat_map(|a| branch.iter().map(move |b| [*a, *b])));
                 earlier.extend(branch);
             }
@@ -47,18 +100,36 @@ impl Flow {
 
 impl fmt::Display for Flow {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (parts, operator) = match self {
-            Self::Agent(name, _) => return name.fmt(f),
-            Self::Seq(parts) => (parts, " >> "),
-            Self::Par(parts) => (parts, " | "),
+        let joined = |operator| {
+            let parts = self.parts().into_iter().map(|part| match part {
+                Self::Seq(_) | Self::Par(_) => format!("({part})"),
+                _ => part.to_string(),
+            });
+            parts.collect::<Vec<_>>().join(operator)
         };
-        for (at, part) in parts.iter().enumerate() {
-            f.write_str(if at == 0 { "" } else { operator })?;
-            match part {
-                Self::Agent(..) => part.fmt(f)?,
-                _ => write!(f, "({part})")?,
+        match self {
+            Self::Member(mention) => mention.name.fmt(f),
+            Self::Seq(_) => f.write_str(&joined(" >> ")),
+            Self::Par(_) => f.write_str(&joined(" | ")),
+            Self::Gate { body, until, max, .. } => {
+                write!(f, "gate({body}, until = {until}, max = {max})")
+            }
+            Self::Choice { branches, .. } => {
+                let branches = branches.iter().map(|(when, flow)| match when {
+                    Condition::Always => format!("else: {flow}"),
+                    _ => format!("{when}: {flow}"),
+                });
+                write!(f, "choice({})", text::list(branches))
+            }
+            Self::Graph(tasks) => {
+                let task = |(flow, after): &(Self, Vec<usize>)| match after[..] {
+                    [] => flow.to_string(),
+                    _ => {
+                        format!("{flow} after {}", text::list(after.iter().map(|at| &tasks[*at].0)))
+                    }
+                };
+                f.write_str(&tasks.iter().map(task).collect::<Vec<_>>().join("; "))
             }
         }
-        Ok(())
     }
 }

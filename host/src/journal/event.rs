@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{Changes, FileState, Reply, Usage};
 use crate::{
     base::{AgentName, RelPath, Sha256},
+    flow::Message,
     team::{SandboxMode, Tier},
 };
 
@@ -39,7 +40,11 @@ pub enum Event {
         format: u32,
         run: String,
         team: String,
+        /// Of the bytes of the team file, its components and its nested teams.
+        team_hash: Sha256,
         workspace: PathBuf,
+        /// The folder that the user was in.
+        started_in: Option<PathBuf>,
         task: String,
         flow: String,
         sandbox: SandboxMode,
@@ -64,7 +69,15 @@ pub enum Event {
         passed: bool,
         summary: String,
     },
-    AssignmentStarted,
+    /// A dispatch, a question, an answer or a flag. Reports are in `AssignmentEnded`.
+    Message(Message),
+    /// What a gate or a choice came to, or what a captain planned.
+    Decided {
+        text: String,
+    },
+    AssignmentStarted {
+        model: String,
+    },
     ConversationOpened {
         conversation: u32,
         system: String,
@@ -129,6 +142,10 @@ pub enum Event {
     Reported {
         noncompliant: bool,
         false_claims: Vec<String>,
+    },
+    /// A leader's proposal or a captain's graph broke a rule, and was not carried out.
+    Overruled {
+        why: String,
     },
     Gate(GateResult),
     AssignmentEnded {
@@ -216,7 +233,7 @@ impl TryFrom<String> for AssignmentId {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let parse = |(agent, number): (&str, &str)| {
-            Some(Self { agent: AgentName::new(agent).ok()?, number: number.parse().ok()? })
+            Some(Self { agent: agent.to_owned().try_into().ok()?, number: number.parse().ok()? })
         };
         text.rsplit_once('.').and_then(parse).ok_or("expected AGENT.NUMBER")
     }

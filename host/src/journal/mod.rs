@@ -4,6 +4,7 @@
 mod blobs;
 mod change;
 mod event;
+mod mask;
 mod reply;
 mod runs;
 mod summary;

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{Blobs, Event, JournalError, Summary, writer::read};
-use crate::base::{Home, HomeError, text};
+use crate::base::{Home, HomeError, Sha256, text};
 
 #[derive(Clone, Debug)]
 pub struct RunDir {
@@ -23,7 +23,9 @@ pub enum RunsError {
     Io { path: PathBuf, source: io::Error },
     #[error("there are no runs yet; start one with `cave-host run`")]
     None,
-    #[error("no run has worked in or below this folder; name one, such as the latest, {0}")]
+    #[error(
+        "no run has worked in or been started in this folder; name one, such as the latest, {0}"
+    )]
     NoneHere(String),
     #[error("there is no run `{0}`")]
     Unknown(String),
@@ -61,17 +63,28 @@ impl RunDir {
         }
     }
 
-    /// The latest run whose workspace holds the folder `here` or lies below it, so that a command
+    /// The latest run whose workspace holds the folder `here`, or that was started there, so that a command
     /// given in one project never acts on another.
     pub fn latest(home: &Home, here: &Path) -> Result<Self, RunsError> {
         let runs = Self::all(home)?;
-        let related =
-            |workspace: PathBuf| here.starts_with(&workspace) || workspace.starts_with(here);
-        let found = runs.iter().find(|run| run.workspace().is_some_and(related));
+        let is_of_here = |run: &&Self| {
+            matches!(run.start(), Some(Event::RunStarted { workspace, started_in, .. })
+                if here.starts_with(&workspace) || started_in.as_deref() == Some(here))
+        };
+        let found = runs.iter().find(is_of_here);
         found.cloned().ok_or_else(|| match runs.first() {
             Some(latest) => RunsError::NoneHere(latest.id.clone()),
             None => RunsError::None,
         })
+    }
+
+    /// The best proof that a team's bytes work: its latest run that passed, on a live model if any
+    /// did.
+    pub fn passed_by(home: &Home, team: Sha256) -> Result<Option<Summary>, RunsError> {
+        let is_its = |run: &Self| matches!(run.start(), Some(Event::RunStarted { team_hash, .. }) if team_hash == team);
+        let summaries =
+            Self::all(home)?.into_iter().filter(is_its).filter_map(|run| run.summary().ok());
+        Ok(summaries.filter(|summary| summary.gates_held).min_by_key(|summary| summary.scripted))
     }
 
     /// Latest first.
@@ -88,15 +101,13 @@ impl RunDir {
         Ok(runs)
     }
 
-    fn workspace(&self) -> Option<PathBuf> {
-        let mut found = None;
+    fn start(&self) -> Option<Event> {
+        let mut start = None;
         let first = read(&self.journal(), |record| {
-            if let Event::RunStarted { workspace, .. } = record.event {
-                found = Some(workspace);
-            }
+            start = Some(record.event);
             false
         });
-        first.ok().and(found)
+        first.ok().and(start)
     }
 
     /// Reads the run without holding it, so it may still be at work.

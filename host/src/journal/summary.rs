@@ -102,7 +102,11 @@ impl Summary {
 impl AgentSummary {
     fn add(&mut self, event: &Event) {
         match event {
-            Event::AssignmentStarted => self.assignments += 1,
+            Event::AssignmentStarted { model } => {
+                self.assignments += 1;
+                self.model.clone_from(model);
+            }
+            Event::Overruled { .. } => self.noncompliant += 1,
             Event::ModelReplied { reply, .. } => {
                 self.model_calls += 1;
                 self.usage += reply.usage;

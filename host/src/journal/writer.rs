@@ -1,7 +1,6 @@
 //! Appending to a journal.
 
 use std::{
-    borrow::Cow,
     fs::{File, OpenOptions, TryLockError},
     io::{self, BufRead, BufReader, Write},
     path::{Path, PathBuf},
@@ -122,20 +121,17 @@ impl Journal {
         JournalError::Io { path: self.path.clone(), source }
     }
 
-    fn append(&self, assignment: Option<AssignmentId>, event: Event) {
+    fn append(&self, assignment: Option<AssignmentId>, mut event: Event) {
+        event.mask(&self.redactor);
         let State { file, line, summary, failure } = &mut *self.state.lock();
         let ms = self.earlier_ms + self.began.elapsed().as_millis() as u64;
-        let mut record = Record { ms, assignment, event };
+        let record = Record { ms, assignment, event };
         line.clear();
         let mut write = || {
             serde_json::to_writer(&mut *line, &record)?;
             line.push(b'\n');
-            let masked = self.redactor.bytes(line);
-            if let Cow::Owned(masked) = &masked {
-                record = serde_json::from_slice(masked)?;
-            }
             // One write a line, so that a crash can tear only the last. None follows a failed one.
-            if failure.is_none() { file.write_all(&masked) } else { Ok(()) }
+            if failure.is_none() { file.write_all(line) } else { Ok(()) }
         };
         if let Err(error) = write() {
             failure.get_or_insert(error);

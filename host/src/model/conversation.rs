@@ -1,6 +1,6 @@
 //! What is said to a model, whichever API carries it.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
 use serde_json::Value;
 
@@ -19,6 +19,8 @@ pub struct Conversation {
     pub system: String,
     pub tools: Vec<ToolSpec>,
     pub turns: Vec<Turn>,
+    /// A strict JSON Schema for replies, which servers that can will hold them to.
+    pub schema: Option<Arc<Value>>,
 }
 
 #[derive(Clone, Debug)]

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::{BAD, DIM, GOOD, PLAIN, WARN};
 use crate::{
     base::text,
+    flow::{Kind, Message},
     journal::{Ending, Event, GateResult, ToolOutcome},
     team::SandboxMode,
 };
@@ -41,6 +42,16 @@ pub fn line(event: &Event) -> Option<Line> {
         Event::Baseline { passed, summary, .. } => {
             news(if *passed { DIM } else { WARN }, format!("before any change: {summary}"))
         }
+        Event::Message(Message { kind: Kind::Flag, text, .. }) => {
+            news(PLAIN, format!("sets the flag `{text}`"))
+        }
+        Event::Message(Message { from, to, kind, text }) => {
+            news(DIM, format!("{kind} from {from} to {to}: {}", text::one_line(text, 100)))
+        }
+        Event::Decided { text } => news(PLAIN, text::one_line(text, 400)),
+        Event::Overruled { why } => {
+            news(WARN, format!("not carried out: {}", text::one_line(why, 300)))
+        }
         Event::ModelAsked { .. } => Some(Line::Step("asking the model".into())),
         Event::ModelFailed { reason, retry_in_ms: Some(ms), .. } => {
             news(WARN, format!("{reason}; trying again in {:.1} s", *ms as f64 / 1000.0))
@@ -72,6 +83,9 @@ pub fn line(event: &Event) -> Option<Line> {
         }
         Event::AssignmentEnded { ending: Ending::SentBack, report, .. } => {
             news(WARN, format!("sends the work back: {}", text::one_line(report, 200)))
+        }
+        Event::AssignmentEnded { ending: Ending::Failed, report, .. } => {
+            news(BAD, format!("failed: {}", text::one_line(report, 100)))
         }
         Event::AssignmentEnded { ending: Ending::Passed, changes, .. } => {
             news(DIM, format!("done, {} changed", text::count(changes.len(), "file")))

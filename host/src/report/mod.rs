@@ -1,5 +1,6 @@
 //! A run, for people. All text from models, commands and files is made printable on the way out.
 
+pub mod graph;
 mod lines;
 mod outcome;
 mod progress;

@@ -55,7 +55,7 @@ impl Progress {
     fn update(&self, screen: &MultiProgress, record: &Record, step: Option<&str>) {
         let (mut rows, id) = (self.rows.lock(), &record.assignment);
         match (&record.event, id) {
-            (Event::AssignmentStarted, _) | (Event::CommandStarted { .. }, None) => {
+            (Event::AssignmentStarted { .. }, _) | (Event::CommandStarted { .. }, None) => {
                 rows.insert(id.clone(), Row::new(screen, id.as_ref()));
             }
             (Event::AssignmentEnded { .. }, _) | (Event::CommandEnded { .. }, None) => {

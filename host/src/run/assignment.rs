@@ -6,11 +6,21 @@ use std::sync::{
 };
 
 use async_trait::async_trait;
+use serde_json::Value;
 
-use super::{cast::Member, context, desk::Desk, judge::Judge, session::Session, toolbox::Toolbox};
+use super::{
+    cast::Member,
+    context,
+    desk::Desk,
+    judge::{Judge, Mandate},
+    peers::Voice,
+    runtime,
+    toolbox::Toolbox,
+    unit::{Brief, Ended, Unit},
+};
 use crate::{
     base::text,
-    journal::{AssignmentId, Changes, Ending, Event, Pen, Reply},
+    journal::{Changes, Ending, Event, Pen, Reply},
     model::{Conversation, ToolSpec},
     team::{Duty, Style},
     wasm::{Halt, RoleHost, wit},
@@ -21,9 +31,10 @@ use crate::{
 const DIFF_BYTES: usize = 96 << 10;
 
 pub struct Assignment {
-    session: Arc<Session>,
+    unit: Arc<Unit>,
     member: Arc<Member>,
-    reports: Vec<wit::Report>,
+    brief: Brief,
+    mandate: Mandate,
     desk: Arc<Desk>,
     toolbox: Toolbox,
     judge: tokio::sync::Mutex<Judge>,
@@ -31,39 +42,63 @@ pub struct Assignment {
 }
 
 impl Assignment {
-    /// Its view is the stage as it is now.
-    pub fn new(session: Arc<Session>, id: AssignmentId, reports: Vec<wit::Report>) -> Arc<Self> {
-        let member = session.cast.members[&id.agent].clone();
-        let pen = Pen { journal: session.journal.clone(), assignment: id };
-        pen.record(Event::AssignmentStarted);
-        let closed =
-            if member.agent.duty == Duty::Qa { Vec::new() } else { session.frozen.closed() };
-        let desk = Arc::new(Desk::new(&session.site, member.agent.clone(), closed, pen));
+    /// Its view is the stage as it is now, or for an answer the asker's.
+    pub fn new(unit: Arc<Unit>, member: Arc<Member>, brief: Brief, mandate: Mandate) -> Arc<Self> {
+        let (session, agent) = (&unit.session, &member.agent);
+        let pen = Pen {
+            journal: session.journal.clone(),
+            assignment: session.next_assignment(&agent.name),
+        };
+        pen.record(Event::AssignmentStarted { model: session.minds.label(agent) });
+        let (stage, name) = (&session.site.stage, agent.name.clone());
+        let (view, askers) = match &mandate {
+            Mandate::Answer { tree, askers } => (stage.reader(name, tree.clone()), askers.clone()),
+            _ => {
+                (stage.view(name, agent.scope.clone(), session.frozen.closed_to(agent)), Vec::new())
+            }
+        };
+        let voice = Some(Voice::new(unit.clone(), askers));
+        let desk = Arc::new(Desk::new(&session.site, agent.clone(), view, pen, voice));
         Arc::new(Self {
             toolbox: Toolbox::new(member.tools.clone(), desk.clone()),
-            judge: Judge::new(session.clone(), desk.clone()).into(),
-            session,
+            judge: Judge::new(session.clone(), desk.clone(), mandate.clone()).into(),
+            unit,
             member,
-            reports,
+            brief,
+            mandate,
             desk,
             model_calls: AtomicU32::new(0),
         })
     }
 
     /// Runs the role. Only if its last report holds do its changes reach the stage.
-    pub async fn run(self: Arc<Self>) -> Result<String, Halt> {
-        let said = self.member.role.run(&self.session.task, self.clone()).await;
+    pub async fn run(self: Arc<Self>) -> Ended {
+        let (session, agent) = (&self.unit.session, &self.member.agent);
+        let said = self.member.role.run(&self.unit.task, self.clone()).await;
         let result = self.judge.lock().await.conclude(said).await;
+        let mut changes = Changes::new();
+        if let (Ok(_), Mandate::Work) = (&result, &self.mandate) {
+            session.authors.lock().insert(agent.name.clone(), agent.clone());
+            changes = session.site.stage.merge(&self.desk.view);
+            if agent.duty == Duty::Coder {
+                session.frozen.coder_has_worked();
+            }
+        }
         let (ending, report) = match &result {
             Ok(report) => (Ending::Passed, report),
-            Err(Halt::SentBack(report)) => (Ending::SentBack, report),
-            Err(Halt::Failed(why)) => (Ending::Failed, why),
+            Err(Halt::Objected(report) | Halt::SentBack(report)) => (Ending::SentBack, report),
+            Err(Halt::Failed(why) | Halt::Rejected(why)) => (Ending::Failed, why),
             Err(Halt::Paused(why)) => (Ending::Paused, why),
         };
-        let stage = &self.session.site.stage;
-        let changes = if result.is_ok() { stage.merge(&self.desk.view) } else { Changes::new() };
         self.desk.pen.record(Event::AssignmentEnded { ending, report: report.clone(), changes });
-        result
+
+        let result = result.map_err(|mut halt| {
+            if let Halt::Failed(why) | Halt::Rejected(why) | Halt::Paused(why) = &mut halt {
+                *why = format!("{}: {why}", agent.name);
+            }
+            halt
+        });
+        Ended { result, said: self.desk.voice.iter().flat_map(Voice::take).collect() }
     }
 }
 
@@ -73,15 +108,31 @@ impl RoleHost for Assignment {
         &self.desk.pen
     }
 
+    fn schema(&self) -> Option<Arc<Value>> {
+        // Some servers cannot both hold a reply to a schema and offer tools.
+        self.mandate.schema().filter(|_| self.member.tools.is_empty())
+    }
+
     async fn ask(&self, id: u32, conversation: &Conversation) -> Result<Reply, Halt> {
-        let (Session { minds, ledger, journal, .. }, pen) = (&*self.session, &self.desk.pen);
-        journal.check().map_err(|error| Halt::Failed(error.to_string()))?;
-        let _hold =
-            ledger.hold(conversation.estimated_tokens(), minds.spec(&pen.assignment.agent))?;
+        let (Unit { session, ledger, .. }, Desk { agent, pen, .. }) = (&*self.unit, &*self.desk);
+        session.journal.check().map_err(|error| Halt::Failed(error.to_string()))?;
+        // What a runtime spends is unknown, so only its calls are counted.
+        let tokens = if agent.runtime.is_some() { 0 } else { conversation.estimated_tokens() };
+        let _hold = ledger.hold(tokens, session.minds.spec(agent))?;
         let ordinal = self.model_calls.fetch_add(1, Ordering::Relaxed) + 1;
         pen.record(Event::ModelAsked { ordinal });
-        let reply = minds.ask(pen, ordinal, conversation, |usage| ledger.charge(usage)).await;
-        let reply = reply.map_err(|error| Halt::Failed(error.to_string()))?;
+        let reply = match &agent.runtime {
+            Some(runtime) => Reply {
+                text: runtime::ask(runtime, session, &self.desk, conversation).await?,
+                ..Reply::default()
+            },
+            None => {
+                let reply = session
+                    .minds
+                    .ask(agent, pen, ordinal, conversation, |usage| ledger.charge(usage));
+                reply.await.map_err(|error| Halt::Failed(error.to_string()))?
+            }
+        };
         ledger.charge(reply.usage);
         pen.record(Event::ModelReplied { ordinal, conversation: id, reply: reply.clone() });
         Ok(reply)
@@ -112,27 +163,37 @@ impl RoleHost for Assignment {
             },
             scope: agent.scope.patterns().into(),
             verify: agent.verify.as_ref().map(ToString::to_string),
-            commands: self.session.plan.commands.keys().cloned().collect(),
+            commands: agent.commands.keys().cloned().collect(),
+            peers: agent.peers.iter().map(ToString::to_string).collect(),
+            flags: agent.flags.clone(),
         }
+    }
+
+    fn orders(&self) -> Option<String> {
+        self.brief.orders.clone()
     }
 
     fn context(&self) -> Vec<wit::Document> {
         let agent = &self.member.agent;
-        let warn =
-            |why| self.session.journal.warn(format!("`{}` lacks some context: {why}", agent.name));
-        context::documents(
-            self.desk.view.start(),
-            agent.context.iter().map(|path| path.get_ref()),
-            warn,
-        )
+        let warn = |why| {
+            self.unit.session.journal.warn(format!("`{}` lacks some context: {why}", agent.name))
+        };
+        let paths = [&agent.context, &self.unit.files, &self.brief.files];
+        context::documents(self.desk.view.start(), paths.into_iter().flatten(), warn)
     }
 
     fn frozen(&self) -> Vec<wit::Document> {
-        context::documents(self.desk.view.start(), &self.session.frozen.files(), drop)
+        context::documents(self.desk.view.start(), &self.unit.session.frozen.files(), drop)
     }
 
     fn reports(&self) -> Vec<wit::Report> {
-        self.reports.clone()
+        let reports = self.brief.reports.iter();
+        reports
+            .map(|report| wit::Report {
+                agent: report.from.to_string(),
+                text: report.text.to_string(),
+            })
+            .collect()
     }
 
     fn diff(&self) -> Result<String, Halt> {

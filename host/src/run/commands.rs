@@ -9,7 +9,7 @@ use crate::{
     base::{AgentName, RelPath, Sha256, text},
     confine::{ConfineError, Found, Outcome, Sandbox, Workdir},
     journal::Event,
-    team::{Agent, CommandSpec, Plan, SandboxMode, Tier, Verify},
+    team::{Agent, CommandSpec, SandboxMode, Tier, Verify},
     workspace::Tree,
 };
 
@@ -17,7 +17,6 @@ use crate::{
 pub type Recorder<'a> = &'a (dyn Fn(Event) + Send + Sync);
 
 pub struct Commands {
-    pub plan: Arc<Plan>,
     /// `None` if no agent can run a command.
     sandbox: Option<Sandbox>,
     /// `None` if no agent runs a confined one.
@@ -29,9 +28,9 @@ pub struct Commands {
 }
 
 impl Commands {
-    pub fn new(plan: Arc<Plan>, sandbox: Option<Sandbox>, tier: Option<Tier>) -> Self {
+    pub fn new(sandbox: Option<Sandbox>, tier: Option<Tier>) -> Self {
         let (agents, idle_gates, checks) = Default::default();
-        Self { plan, sandbox, tier, agents, idle_gates, checks }
+        Self { sandbox, tier, agents, idle_gates, checks }
     }
 
     pub fn deps(&self) -> &[RelPath] {
@@ -43,6 +42,7 @@ impl Commands {
         &self,
         agent: &Agent,
         tree: &Tree,
+        shown: &str,
         command: &CommandSpec,
         args: &[String],
         record: Recorder<'_>,
@@ -56,7 +56,7 @@ impl Commands {
             }
         };
         let mut workdir = workdir.lock().await;
-        recorded(command, args, record, workdir.run(tree, command, args)).await
+        recorded(shown, args, record, workdir.run(tree, command, args)).await
     }
 
     /// How `verify` does on a tree. A tree that has passed is not run again; one that failed is,
@@ -72,14 +72,14 @@ impl Commands {
         {
             return Ok(check);
         }
-        let (confined, command) = (is_confined(agent), &self.plan.commands[&verify.command]);
+        let (confined, command) = (is_confined(agent), &verify.spec);
         let idle = {
             let mut idle = self.idle_gates.lock();
             idle.iter().position(|(kind, _)| *kind == confined).map(|at| idle.swap_remove(at).1)
         };
         let mut workdir = idle.map_or_else(|| self.workdir(confined), Ok)?;
         let running = workdir.check(tree, command, &verify.args);
-        let (outcome, report) = recorded(command, &verify.args, record, running).await?;
+        let (outcome, report) = recorded(&command.run, &verify.args, record, running).await?;
         self.idle_gates.lock().push((confined, workdir));
 
         let check = Arc::new(Check::new(verify, command, outcome, report.as_deref()));
@@ -119,13 +119,12 @@ fn is_confined(agent: &Agent) -> bool {
 }
 
 async fn recorded<T>(
-    command: &CommandSpec,
+    line: &str,
     args: &[String],
     record: Recorder<'_>,
     running: impl Future<Output = Result<(Outcome, T), ConfineError>>,
 ) -> Result<(Outcome, T), ConfineError> {
-    let line = Verify { command: command.run.clone(), args: args.into() }.to_string();
-    let command = text::clip(&line, 4 << 10).into_owned();
+    let command = text::clip(&text::command_line(line, args), 4 << 10).into_owned();
     record(Event::CommandStarted { command: command.clone() });
     let (outcome, rest) = running.await?;
     record(Event::CommandEnded {

@@ -1,17 +1,17 @@
 //! What an assignment's tools work on: its view, and commands whose changes flow back into it.
 
-use std::{borrow::Cow, sync::Arc};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{Site, commands::Commands};
+use super::{Site, commands::Commands, peers::Voice};
 use crate::{
     base::{RelPath, Scope, text},
-    confine::{Exit, Found},
+    confine::{ConfineError, Exit, Found},
     journal::{Event, Pen},
     team::{Agent, CommandSpec, SandboxMode},
     wasm::{CommandRequest, Folders, ToolHost, wit},
-    workspace::{AccessError, Closed, View},
+    workspace::{AccessError, View},
 };
 
 /// What a model reads of one command. It pays for that again on every later turn.
@@ -24,19 +24,65 @@ pub struct Desk {
     pub agent: Arc<Agent>,
     pub view: View,
     pub pen: Pen,
+    /// `None` where there is no team to speak to.
+    pub voice: Option<Voice>,
     commands: Arc<Commands>,
     folders: Folders,
 }
 
 impl Desk {
-    pub fn new(site: &Site, agent: Arc<Agent>, closed: Vec<Closed>, pen: Pen) -> Self {
-        Self {
-            view: site.stage.view(agent.name.clone(), agent.scope.clone(), closed),
-            agent,
-            pen,
-            commands: site.commands.clone(),
-            folders: Folders::new(site.scratch.clone()),
+    pub fn new(site: &Site, agent: Arc<Agent>, view: View, pen: Pen, voice: Option<Voice>) -> Self {
+        let (commands, folders) = (site.commands.clone(), Folders::new(site.scratch.clone()));
+        Self { agent, view, pen, voice, commands, folders }
+    }
+
+    fn voice(&self) -> Result<&Voice, wit::Error> {
+        self.voice.as_ref().ok_or_else(|| wit::Error::Failed("there is no team here".into()))
+    }
+
+    /// Runs a command on the view, and keeps those of its changes that `keep` holds. `shown` is
+    /// what the journal calls it.
+    pub async fn run(
+        &self,
+        shown: &str,
+        command: &CommandSpec,
+        args: &[String],
+        keep: Scope,
+    ) -> Result<wit::CommandOutcome, ConfineError> {
+        let (tree, record) = (self.view.tree(), |event| self.pen.record(event));
+        let (outcome, found) =
+            self.commands.run(&self.agent, &tree, shown, command, args, &record).await?;
+
+        let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+        let is_report = |found: &Found| matches!(found, Found::File { path, .. } if Some(path) == command.junit.as_ref());
+        for found in found.into_iter().filter(|found| !is_report(found)) {
+            match self.take(found, &keep) {
+                Ok(path) => kept.push(path.to_string()),
+                Err(why) => dropped.push(why),
+            }
         }
+        let (kept, dropped) = (some_of(kept, ", "), some_of(dropped, "; "));
+        if let Some(why) = &dropped {
+            record(Event::ChangesDropped { why: why.clone() });
+        }
+
+        let redactor = self.pen.journal.redactor();
+        let notes =
+            [kept.map(|all| format!("kept: {all}")), dropped.map(|all| format!("dropped: {all}"))];
+        Ok(wit::CommandOutcome {
+            exit: match outcome.exit {
+                Exit::Code(code) => wit::Exit::Code(code),
+                Exit::Signal(signal) => wit::Exit::Signal(signal),
+                Exit::TimedOut => wit::Exit::TimedOut,
+            },
+            output: text::clip(&redactor.text(outcome.output), OUTPUT_BYTES).into(),
+            notes: notes
+                .into_iter()
+                .chain([outcome.hint])
+                .flatten()
+                .map(|n| redactor.text(n))
+                .collect(),
+        })
     }
 
     fn put(&self, path: &RelPath, file: Option<(&[u8], Option<bool>)>) -> Result<(), AccessError> {
@@ -58,8 +104,7 @@ impl Desk {
         if !keep.contains(&path) {
             return Err(format!("`{path}`: this tool may not write it"));
         }
-        let holds_key =
-            |bytes: &[u8]| matches!(self.pen.journal.redactor().bytes(bytes), Cow::Owned(_));
+        let holds_key = |bytes: &[u8]| self.pen.journal.redactor().finds(bytes);
         if file.as_ref().is_some_and(|(bytes, _)| holds_key(bytes))
             && !self.view.tree().read(&path).is_ok_and(|old| holds_key(&old))
         {
@@ -93,6 +138,12 @@ impl ToolHost for Desk {
     }
 
     fn change(&self, path: &RelPath, content: Option<&[u8]>) -> Result<(), wit::Error> {
+        let old = || self.view.tree().read(path).unwrap_or_default();
+        if content.is_some_and(|new| self.pen.journal.redactor().would_write_mask(new, old)) {
+            let why =
+                "`[redacted]` hides a secret from you, and is not in the file; edit around it";
+            return Err(wit::Error::Denied(why.into()));
+        }
         Ok(self.put(path, content.map(|bytes| (bytes, None)))?)
     }
 
@@ -102,45 +153,19 @@ impl ToolHost for Desk {
         keep: Scope,
     ) -> Result<wit::CommandOutcome, wit::Error> {
         let (command, args) = match request {
-            CommandRequest::Named { name, args } => {
-                (self.commands.plan.commands[&name].clone(), args)
-            }
+            CommandRequest::Named { name, args } => (self.agent.commands[&name].clone(), args),
             CommandRequest::Shell(line) => (CommandSpec::new(line), Vec::new()),
         };
-        let (tree, record) = (self.view.tree(), |event| self.pen.record(event));
-        let ran = self.commands.run(&self.agent, &tree, &command, &args, &record).await;
-        let (outcome, found) = ran.map_err(|error| wit::Error::Failed(error.to_string()))?;
+        let outcome = self.run(&command.run, &command, &args, keep).await;
+        outcome.map_err(|error| wit::Error::Failed(error.to_string()))
+    }
 
-        let (mut kept, mut dropped) = (Vec::new(), Vec::new());
-        let is_report = |found: &Found| matches!(found, Found::File { path, .. } if Some(path) == command.junit.as_ref());
-        for found in found.into_iter().filter(|found| !is_report(found)) {
-            match self.take(found, &keep) {
-                Ok(path) => kept.push(path.to_string()),
-                Err(why) => dropped.push(why),
-            }
-        }
-        let (kept, dropped) = (some_of(kept, ", "), some_of(dropped, "; "));
-        if let Some(why) = &dropped {
-            record(Event::ChangesDropped { why: why.clone() });
-        }
+    async fn ask(&self, peer: &str, question: String) -> Result<String, wit::Error> {
+        self.voice()?.ask(self, peer, question).await
+    }
 
-        let redactor = self.pen.journal.redactor();
-        let notes =
-            [kept.map(|all| format!("kept: {all}")), dropped.map(|all| format!("dropped: {all}"))];
-        Ok(wit::CommandOutcome {
-            exit: match outcome.exit {
-                Exit::Code(code) => wit::Exit::Code(code),
-                Exit::Signal(signal) => wit::Exit::Signal(signal),
-                Exit::TimedOut => wit::Exit::TimedOut,
-            },
-            output: text::clip(&redactor.text(outcome.output), OUTPUT_BYTES).into(),
-            notes: notes
-                .into_iter()
-                .chain([outcome.hint])
-                .flatten()
-                .map(|n| redactor.text(n))
-                .collect(),
-        })
+    fn set_flag(&self, flag: &str) -> Result<(), wit::Error> {
+        self.voice()?.set_flag(self, flag)
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::{
     desk::Desk,
     gates::{self, Finding},
@@ -13,17 +15,49 @@ use super::{
     session::Session,
 };
 use crate::{
-    base::{Sha256, text},
+    base::{AgentName, Sha256, text},
     confine::ConfineError,
     journal::{Event, Gate, GateResult},
     team::Duty,
     wasm::{Halt, wit::Judgement},
+    workspace::Tree,
 };
 
 /// How often an agent is asked again for a report in the right form.
 const MAX_REASKS: u32 = 2;
 
+/// How often a leader or captain may mend what it proposed.
+const MAX_FIXES: u32 = 3;
+
+/// What an assignment is for.
+#[derive(Clone)]
+pub enum Mandate {
+    /// The agent's usual work, report and gate.
+    Work,
+    /// A peer's question, on the asker's files.
+    Answer { tree: Tree, askers: Vec<AgentName> },
+    /// A decision that must pass a check, which says what is wrong with one that does not.
+    Decide { what: &'static str, check: Check<()>, schema: Option<Arc<Value>> },
+}
+
+pub type Check<T> = Arc<dyn Fn(&str) -> Result<T, String> + Send + Sync>;
+
+impl Mandate {
+    pub fn decide<T: 'static>(
+        what: &'static str,
+        check: Check<T>,
+        schema: Option<Arc<Value>>,
+    ) -> Self {
+        Self::Decide { what, check: Arc::new(move |said| check(said).map(drop)), schema }
+    }
+
+    pub fn schema(&self) -> Option<Arc<Value>> {
+        if let Self::Decide { schema, .. } = self { schema.clone() } else { None }
+    }
+}
+
 pub struct Judge {
+    mandate: Mandate,
     session: Arc<Session>,
     desk: Arc<Desk>,
     attempts: u32,
@@ -40,8 +74,8 @@ enum Ruling {
 }
 
 impl Judge {
-    pub fn new(session: Arc<Session>, desk: Arc<Desk>) -> Self {
-        Self { session, desk, attempts: 0, reasks: 0, accepted: None, setback: None }
+    pub fn new(session: Arc<Session>, desk: Arc<Desk>, mandate: Mandate) -> Self {
+        Self { mandate, session, desk, attempts: 0, reasks: 0, accepted: None, setback: None }
     }
 
     pub async fn submit(&mut self, said: &str) -> Result<Judgement, Halt> {
@@ -72,25 +106,51 @@ impl Judge {
 
     /// The agent's `verify` on its view, for the agent to read.
     pub async fn show_verify(&self) -> Result<Option<String>, Halt> {
+        Ok(self.check().await?.map(|check| self.desk.pen.journal.redactor().text(check.shown())))
+    }
+
+    async fn check(&self) -> Result<Option<Arc<gates::Check>>, ConfineError> {
         let (agent, record) = (&self.desk.agent, |event| self.desk.pen.record(event));
         let Some(verify) = &agent.verify else { return Ok(None) };
-        let (commands, tree) = (&self.session.site.commands, self.desk.view.tree());
-        let check = commands.recall(agent, verify, &tree, &record).await?;
-        Ok(Some(self.desk.pen.journal.redactor().text(check.shown())))
+        self.session
+            .site
+            .commands
+            .recall(agent, verify, &self.desk.view.tree(), &record)
+            .await
+            .map(Some)
     }
 
     async fn rule(&mut self, said: &str) -> Result<Ruling, Halt> {
+        if let Mandate::Decide { what, check, .. } = self.mandate.clone() {
+            return self.decision(what, check(said).map(|()| said));
+        }
         match self.desk.agent.duty {
             Duty::Agent | Duty::Scout if said.trim().is_empty() => {
                 self.reask("it gave no answer", "Your reply was empty. Give your answer as text.")
             }
-            Duty::Agent => match self.gate().await? {
+            Duty::Agent | Duty::Leader | Duty::Captain => match self.gate().await? {
                 Some((gate, finding)) if !finding.holds => self.try_again(gate, &finding),
                 _ => Ok(Ruling::Accept(said.trim().into())),
             },
             Duty::Scout => self.citations(said),
             Duty::Qa | Duty::Coder => self.cacp(said).await,
-            Duty::Reviewer => self.verdict(said),
+            Duty::Reviewer => self.verdict(said).await,
+        }
+    }
+
+    fn decision(&mut self, what: &str, checked: Result<&str, String>) -> Result<Ruling, Halt> {
+        let why = match checked {
+            Ok(said) => return Ok(Ruling::Accept(said.into())),
+            Err(why) => why,
+        };
+        self.desk.pen.record(Event::Overruled { why: why.clone() });
+        self.reasks += 1;
+        match self.reasks > MAX_FIXES {
+            true => Err(Halt::Failed(format!(
+                "it gave no valid {what} in {} tries; the last: {why}",
+                self.reasks
+            ))),
+            false => Ok(Ruling::Revise(format!("Not carried out: {why}"))),
         }
     }
 
@@ -100,7 +160,11 @@ impl Judge {
                 "End with a report whose first line is STATUS:ok, or STATUS:fail and ERROR:why.";
             return self.reask("it gave no STATUS line", ask);
         };
+        // On a later pass of a loop, a qa may stand by its tests, which can no longer be red.
+        let stands_by =
+            self.session.frozen.has(&self.desk.agent.name) && self.desk.view.changes().is_empty();
         let gated = match report.status {
+            _ if stands_by => None,
             Status::Ok | Status::NoChanges => self.gate().await?,
             _ => None,
         };
@@ -113,7 +177,7 @@ impl Judge {
         match (report.status, gated) {
             (_, Some((gate, finding))) if !finding.holds => self.try_again(gate, &finding),
             (Status::Ok | Status::NoChanges, gated) => {
-                if self.desk.agent.duty == Duty::Qa {
+                if self.desk.agent.duty == Duty::Qa && !stands_by {
                     let red = gated.map(|(_, finding)| finding.red_tests).unwrap_or_default();
                     self.session.frozen.freeze(&self.desk.agent, &self.desk.view.tree(), red);
                 }
@@ -133,7 +197,7 @@ impl Judge {
         }
     }
 
-    fn verdict(&mut self, said: &str) -> Result<Ruling, Halt> {
+    async fn verdict(&mut self, said: &str) -> Result<Ruling, Halt> {
         let Some(review) = verdict::parse(said) else {
             let ask = r#"Reply with JSON: {"verdict":"pass"}, or "needs_revision" or "reject" with "issues"."#;
             return self.reask("it gave no verdict", ask);
@@ -143,9 +207,14 @@ impl Judge {
             .record(Event::Reported { noncompliant: review.has_prose, false_claims: Vec::new() });
         let passed = review.verdict == Verdict::Pass;
         self.record(Gate::Verdict, passed, review.to_string());
-        match passed {
-            true => Ok(Ruling::Accept(format!("verdict: {review}"))),
-            false => Err(Halt::Failed(format!("the verdict gate failed: {review}"))),
+        if passed && let Some(check) = self.check().await?.filter(|check| !check.succeeded()) {
+            let (name, ending) = (&self.desk.agent.name, check.ending());
+            self.session.journal.warn(format!("`{name}` passed the change although {ending}"));
+        }
+        match review.verdict {
+            Verdict::Pass => Ok(Ruling::Accept(format!("verdict: {review}"))),
+            Verdict::NeedsRevision => Err(Halt::Objected(format!("verdict: {review}"))),
+            Verdict::Reject => Err(Halt::Rejected(format!("the verdict gate failed: {review}"))),
         }
     }
 

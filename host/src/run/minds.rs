@@ -1,38 +1,46 @@
-//! What answers for each agent: a model, or a script.
+//! What answers for each agent that has no runtime: a model, or a script.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::StartError;
 use crate::{
     base::{AgentName, text},
-    journal::{Event, Pen, Reply},
+    journal::{Event, Pen, Reply, Usage},
     model::{Client, Conversation, ModelError, Notice, Script},
-    team::{ModelChoice, ModelSpec, Plan, Problem, Source},
+    team::{Agent, ModelChoice, ModelSpec, Plan, Problem, Source},
 };
 
 pub enum Minds {
-    Live { models: BTreeMap<AgentName, ModelSpec>, clients: BTreeMap<String, Client> },
+    Live(BTreeMap<AgentName, (ModelSpec, Arc<Client>)>),
     Scripted(Script),
 }
 
 impl Minds {
     /// Reads the models' keys, so the user's consent must have been checked.
     pub fn live_ambient(ModelChoice { models, .. }: ModelChoice) -> Result<Self, ModelError> {
-        let mut clients = BTreeMap::new();
-        for spec in models.values() {
-            if !clients.contains_key(&spec.label) {
-                clients.insert(spec.label.clone(), Client::from_ambient_env(spec.clone())?);
-            }
+        let mut minds = BTreeMap::<_, (ModelSpec, Arc<Client>)>::new();
+        for (agent, spec) in models {
+            let client = match minds.values().find(|(known, _)| *known == spec) {
+                Some((_, client)) => client.clone(),
+                None => Client::from_ambient_env(spec.clone())?.into(),
+            };
+            minds.insert(agent, (spec, client));
         }
-        Ok(Self::Live { models, clients })
+        Ok(Self::Live(minds))
     }
 
     pub fn scripted(source: &Source, plan: &Plan) -> Result<Self, StartError> {
         let invalid = |problem| StartError::Invalid(source.diagnose([problem]));
         let script = Script::parse(&source.text).map_err(|error| invalid(error.into()))?;
-        if let Some(name) = script.agents().find(|name| !plan.agents.contains_key(*name)) {
-            let hint = text::suggest(name, plan.agents.keys().map(AgentName::as_str));
-            let what = format!("there are replies for `{name}`, who is not in the flow");
+        let agents = || plan.all_agents().filter(|agent| agent.runtime.is_none());
+        let known = || agents().flat_map(|agent| [agent.name.as_str(), agent.name.local()]);
+        let is_known = |name: &str| {
+            let clone = name.rsplit_once('-').filter(|(_, number)| number.parse::<u32>().is_ok());
+            known().any(|known| known == name || clone.is_some_and(|(origin, _)| known == origin))
+        };
+        if let Some(name) = script.agents().find(|name| !is_known(name)) {
+            let hint = text::suggest(name, known().collect::<std::collections::BTreeSet<_>>());
+            let what = format!("there are replies for `{name}`, who asks no model in this team");
             return Err(invalid(match source.text.find(&format!("[[{name}]]")) {
                 Some(at) => Problem::new(at + 2..at + 2 + name.len(), what, hint),
                 None => Problem::in_file(format!("{what}; {hint}")),
@@ -41,23 +49,28 @@ impl Minds {
         Ok(Self::Scripted(script))
     }
 
-    /// `None` for a script.
-    pub fn spec(&self, agent: &AgentName) -> Option<&ModelSpec> {
+    /// `None` for a script or a runtime.
+    pub fn spec(&self, agent: &Agent) -> Option<&ModelSpec> {
         match self {
-            Self::Live { models, .. } => models.get(agent),
+            Self::Live(minds) => minds.get(&agent.origin).map(|(spec, _)| spec),
             Self::Scripted(_) => None,
         }
+    }
+
+    pub fn label(&self, agent: &Agent) -> String {
+        let stand_in = if agent.runtime.is_some() { "runtime" } else { "scripted" };
+        self.spec(agent).map_or(stand_in, |spec| &spec.label).into()
     }
 
     /// One reply. `wasted` hears of each attempt that cost tokens and gave none.
     pub async fn ask(
         &self,
+        agent: &Agent,
         pen: &Pen,
         ordinal: u32,
         conversation: &Conversation,
-        wasted: impl Fn(crate::journal::Usage) + Send + Sync,
+        wasted: impl Fn(Usage) + Send + Sync,
     ) -> Result<Reply, ModelError> {
-        let agent = &pen.assignment.agent;
         let notice = |notice| match notice {
             Notice::Streaming { output_tokens } => pen.streaming(output_tokens),
             Notice::Failed { reason, usage, retry_in } => {
@@ -67,10 +80,13 @@ impl Minds {
             }
         };
         match self {
-            Self::Live { models, clients } => {
-                clients[&models[agent].label].complete(conversation, &notice).await
+            Self::Live(minds) => minds[&agent.origin].1.complete(conversation, &notice).await,
+            Self::Scripted(script) => {
+                let (name, origin) = (&agent.name, &agent.origin);
+                let names = [name.as_str(), name.local(), origin.as_str(), origin.local()];
+                let part = names.into_iter().find(|name| script.agents().any(|part| part == *name));
+                script.next(part.unwrap_or(name.local()), conversation).await
             }
-            Self::Scripted(script) => script.next(agent.as_str(), conversation).await,
         }
     }
 }

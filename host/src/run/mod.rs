@@ -3,25 +3,33 @@
 mod apply;
 mod assignment;
 mod budget;
+mod captain;
 mod cast;
 mod commands;
 mod context;
 mod desk;
+mod equipment;
+mod finish;
 mod gates;
 mod judge;
+mod leader;
 mod minds;
+mod peers;
 mod reports;
+mod runtime;
 mod scheduler;
 mod session;
 mod site;
 mod start;
 mod toolbox;
+mod unit;
 mod workbench;
 
 pub use apply::{apply_run, recover};
 pub use cast::Cast;
+pub use equipment::{Equipped, Extensions, Function};
+pub use finish::Run;
 pub use minds::Minds;
-pub use session::Run;
 pub use site::Site;
 pub use start::{Request, StartError};
 pub use workbench::Workbench;
@@ -32,4 +40,13 @@ async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) 
         Ok(value) => value,
         Err(error) => std::panic::resume_unwind(error.into_panic()),
     }
+}
+
+/// Does async work on a runtime of its own.
+pub fn block_on<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    let result = runtime.block_on(work);
+    // A name lookup or a function that was given up on must not hold up the end.
+    runtime.shutdown_background();
+    Ok(result)
 }

@@ -1,4 +1,4 @@
-//! Starts each assignment when the flow allows it.
+//! Starts what a flow allows and takes in how it ended, whoever is driving.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -7,127 +7,196 @@ use std::{
 
 use tokio::task::JoinSet;
 
-use super::{assignment::Assignment, session::Session};
+use super::{
+    cast::Member,
+    judge::Mandate,
+    unit::{Brief, Ended, Unit},
+};
 use crate::{
-    base::AgentName,
-    flow::{NodeId, Progress},
-    journal::AssignmentId,
+    base::{AgentName, RelPath, text},
+    flow::{Ending, Kind, Message, Outlook, Progress, Report, StepId},
+    journal::Event,
     team::Duty,
-    wasm::{Halt, wit::Report},
+    wasm::Halt,
 };
 
 pub struct Scheduler {
-    session: Arc<Session>,
-    progress: Progress,
-    running: JoinSet<(NodeId, Result<String, Halt>)>,
-    assignments: BTreeMap<AgentName, u32>,
-    reports: BTreeMap<NodeId, Report>,
-    /// For each qa that is to work again, the reports that rejected its tests.
-    objections: BTreeMap<NodeId, Vec<Report>>,
-    sent_back: BTreeSet<NodeId>,
-    halts: Vec<Halt>,
+    pub unit: Arc<Unit>,
+    pub progress: Progress,
+    /// In a captain's graph, each member is a clone with its own dispatch.
+    pub clones: BTreeMap<AgentName, (Arc<Member>, Message)>,
+    running: JoinSet<(StepId, Ended)>,
+    /// Why each step that did not pass last ended.
+    halts: BTreeMap<StepId, Halt>,
+    /// The qas whose tests have been rejected, and whether they have been reopened yet.
+    sent_back: BTreeMap<StepId, bool>,
 }
 
 impl Scheduler {
-    pub fn new(session: Arc<Session>) -> Self {
-        Self {
-            progress: Progress::new(&session.plan.flow),
-            session,
-            running: JoinSet::new(),
-            assignments: BTreeMap::new(),
-            reports: BTreeMap::new(),
-            objections: BTreeMap::new(),
-            sent_back: BTreeSet::new(),
-            halts: Vec::new(),
-        }
+    pub fn new(unit: Arc<Unit>, progress: Progress) -> Self {
+        let (clones, running, halts, sent_back) = Default::default();
+        Self { unit, progress, clones, running, halts, sent_back }
     }
 
-    /// Works until nothing more can start, and returns the reports that end the flow.
-    pub async fn run(&mut self) -> Result<String, Halt> {
+    /// Lets the flow drive itself until nothing more can start, and returns its last reports.
+    pub async fn drive(&mut self) -> Result<String, Halt> {
         loop {
-            self.start_what_can();
-            match self.running.join_next().await {
-                Some(Ok((node, result))) => self.ended(node, result),
-                Some(Err(error)) => {
-                    self.halts.push(Halt::Failed(format!("internal error: {error}")))
+            let outlook = self.settle().await?;
+            let is_reopening = self.sent_back.values().any(|reopened| !reopened);
+            match outlook.ready.first().filter(|_| !is_reopening) {
+                Some(step) => {
+                    let dispatch = self
+                        .clones
+                        .get(self.progress.member(*step))
+                        .map(|(_, dispatch)| dispatch.clone());
+                    self.start(*step, dispatch, None).await;
                 }
-                None => break,
+                None if self.collect().await? => {}
+                None => return self.halt(&outlook).map_or_else(|| Ok(self.report()), Err),
             }
         }
-        // A failure outranks a pause: no decision of the user's would make this run pass.
-        if let Some(halt) = self.halts.drain(..).min_by_key(|halt| matches!(halt, Halt::Paused(_)))
-        {
-            return Err(halt);
-        }
-        Ok(match &self.reports_of(self.progress.last())[..] {
-            [only] => only.text.clone(),
-            all => all
-                .iter()
-                .map(|r| format!("{}: {}", r.agent, r.text))
-                .collect::<Vec<_>>()
-                .join("\n\n"),
-        })
     }
 
-    /// Stops every assignment, and waits until they and their commands are gone.
-    pub async fn stop(mut self) {
-        self.running.shutdown().await;
-    }
-
-    fn start_what_can(&mut self) {
-        // Tests are reopened only once no one is working against them.
-        let mut to_reopen =
-            self.objections.keys().filter(|qa| !self.sent_back.contains(qa)).peekable();
-        if to_reopen.peek().is_some() && !self.running.is_empty() {
-            return;
-        }
-        for qa in to_reopen.copied().collect::<Vec<_>>() {
-            self.sent_back.insert(qa);
-            self.progress.reopen(qa);
-        }
-
-        while self.running.len() < self.session.plan.budget.parallel as usize
-            && let Some(node) = self.progress.start_next()
-        {
-            let agent = self.progress.agent(node).clone();
-            let number =
-                *self.assignments.entry(agent.clone()).and_modify(|n| *n += 1).or_insert(1);
-            let mut reports = self.reports_of(self.progress.before(node));
-            reports.extend(self.objections.remove(&node).unwrap_or_default());
-            let assignment =
-                Assignment::new(self.session.clone(), AssignmentId { agent, number }, reports);
-            self.running.spawn(async move { (node, assignment.run().await) });
-        }
-    }
-
-    fn ended(&mut self, node: NodeId, result: Result<String, Halt>) {
-        let agent = self.progress.agent(node).to_string();
-        let halt = match result {
-            Ok(text) => {
-                self.reports.insert(node, Report { agent, text });
-                return self.progress.pass(node);
+    /// Brings the flow up to date, asking condition components as need be.
+    pub async fn settle(&mut self) -> Result<Outlook, Halt> {
+        for (qa, reopened) in &mut self.sent_back {
+            if !*reopened && self.progress.can_reopen(*qa) {
+                self.progress.reopen(*qa);
+                *reopened = true;
             }
-            Err(Halt::SentBack(text)) => match self.qa_before(node) {
-                Some(qa) if !self.sent_back.contains(&qa) => {
-                    return self.objections.entry(qa).or_default().push(Report { agent, text });
+        }
+        loop {
+            let settled = self.progress.settle();
+            for text in self.progress.take_news() {
+                self.unit.session.journal.record(Event::Decided { text });
+            }
+            match settled {
+                Ok(outlook) => return Ok(outlook),
+                Err(ask) => {
+                    let holds =
+                        self.unit.cast.conditions[&ask.0].holds(self.progress.messages()).await;
+                    let holds = holds
+                        .map_err(|why| Halt::Failed(format!("the condition `{}` {why}", ask.0)))?;
+                    self.progress.answer(ask, holds);
                 }
-                Some(_) => Halt::Failed(format!("{agent}: it rejected the tests again: {text}")),
-                None => {
-                    Halt::Failed(format!("{agent}: it rejected tests that no qa wrote: {text}"))
-                }
-            },
-            Err(Halt::Failed(why)) => Halt::Failed(format!("{agent}: {why}")),
-            Err(Halt::Paused(why)) => Halt::Paused(format!("{agent}: {why}")),
+            }
+        }
+    }
+
+    pub async fn start(&mut self, step: StepId, dispatch: Option<Message>, file: Option<RelPath>) {
+        if let Some(message) = &dispatch {
+            self.unit.session.journal.record(Event::Message(message.clone()));
+        }
+        let orders = dispatch.as_ref().map(|message| message.text.to_string());
+        self.progress.start(step, dispatch);
+        let (reports, files) = (self.progress.inputs(step), file.into_iter().collect());
+        let (name, brief) =
+            (self.progress.member(step), Brief { orders, reports, files, flags: self.flags() });
+        let work = match self.clones.get(name) {
+            Some((clone, _)) => self.unit.assign(clone.clone(), brief, Mandate::Work).await,
+            None => self.unit.begin(name, brief).await,
         };
-        self.halts.push(halt);
+        self.running.spawn(async move { (step, work.await) });
     }
 
-    fn qa_before(&self, node: NodeId) -> Option<NodeId> {
-        let is_qa = |id| self.session.plan.agents[self.progress.agent(id)].duty == Duty::Qa;
-        self.reports.keys().copied().rfind(|id| is_qa(*id) && self.progress.leads_to(*id, node))
+    /// Waits for one step to end. False if none was running.
+    pub async fn collect(&mut self) -> Result<bool, Halt> {
+        let Some(joined) = self.running.join_next().await else { return Ok(false) };
+        let (step, Ended { result, said }) =
+            joined.map_err(|error| Halt::Failed(format!("internal error: {error}")))?;
+        match result {
+            Ok(report) => self.progress.finish(step, Ending::Passed, &report, said),
+            Err(halt) => {
+                let ending =
+                    if let Halt::Objected(_) = halt { Ending::Objected } else { Ending::Failed };
+                self.progress.finish(step, ending, &halt.to_string(), said);
+                let halt =
+                    if let Halt::SentBack(why) = &halt { self.send_back(step, why) } else { halt };
+                self.halts.insert(step, halt);
+            }
+        }
+        Ok(true)
     }
 
-    fn reports_of(&self, nodes: &[NodeId]) -> Vec<Report> {
-        nodes.iter().filter_map(|node| self.reports.get(node).cloned()).collect()
+    /// Has the nearest qa before a coder work again, once. Returns what stands if that cannot be.
+    fn send_back(&mut self, coder: StepId, why: &str) -> Halt {
+        let is_qa = |step: &StepId| {
+            let name = self.progress.member(*step);
+            let member =
+                self.clones.get(name).map(|(clone, _)| clone).or(self.unit.cast.members.get(name));
+            member.is_some_and(|member| member.agent.duty == Duty::Qa)
+                && self.progress.report(*step).is_some()
+        };
+        let qa =
+            self.progress.steps().rev().filter(is_qa).find(|qa| self.progress.leads_to(*qa, coder));
+        let what = match qa.map(|qa| *self.sent_back.entry(qa).or_insert(false)) {
+            Some(false) => "the tests",
+            Some(true) => "the tests again",
+            None => "tests that no qa before it wrote",
+        };
+        Halt::Failed(format!("{}: it rejected {what}: {why}", self.progress.member(coder)))
     }
+
+    /// A reason to stop that no further dispatch could mend.
+    pub fn final_halt(&self, outlook: &Outlook) -> Option<Halt> {
+        let halts = outlook.failed.iter().filter_map(|step| self.halts.get(step));
+        let is_final = outlook.exhausted.is_some()
+            || halts.clone().any(|halt| matches!(halt, Halt::Rejected(_) | Halt::Paused(_)))
+            || (outlook.ready.is_empty()
+                && outlook.failed.is_empty()
+                && !outlook.missing_flags.is_empty())
+            || (outlook.ready.is_empty() && outlook.repeatable.is_empty());
+        self.halt(outlook).filter(|_| is_final)
+    }
+
+    /// Why the flow, with nothing running, has not passed.
+    pub fn halt(&self, outlook: &Outlook) -> Option<Halt> {
+        let objections =
+            joined(&self.progress.objections().into_iter().cloned().collect::<Vec<_>>(), true);
+        let beside = if objections.is_empty() { String::new() } else { format!("\n{objections}") };
+        let halts = || outlook.failed.iter().filter_map(|step| self.halts.get(step));
+        let waits = || text::list(outlook.waiting.iter().map(|(_, wait)| wait));
+
+        // A failure outranks a pause: nothing that the user could add would make this run pass.
+        let failure = halts().find(|halt| matches!(halt, Halt::Rejected(_)));
+        if let Some(failure) =
+            failure.or_else(|| halts().find(|halt| matches!(halt, Halt::Failed(_))))
+        {
+            Some(failure.clone())
+        } else if let Some(gate) = &outlook.exhausted {
+            Some(Halt::Rejected(format!("{gate}{beside}")))
+        } else if let Some(pause) = halts().find(|halt| matches!(halt, Halt::Paused(_))) {
+            Some(pause.clone())
+        } else if outlook.is_complete || !outlook.failed.is_empty() {
+            (!objections.is_empty()).then_some(Halt::Objected(objections))
+        } else if outlook.missing_flags.is_empty() {
+            Some(Halt::Failed(format!("the flow cannot go on: {}{beside}", waits())))
+        } else {
+            let flags: Vec<_> =
+                outlook.missing_flags.iter().map(|flag| format!("--flag {flag}")).collect();
+            Some(Halt::Paused(format!("{}; run again with {}", waits(), flags.join(" or "))))
+        }
+    }
+
+    pub fn report(&self) -> String {
+        let reports = self.progress.last_reports();
+        joined(&reports, reports.len() > 1)
+    }
+
+    /// The flags that are set, each once.
+    pub fn flags(&self) -> Vec<Message> {
+        let mut seen = BTreeSet::new();
+        let messages = self.progress.messages().into_iter();
+        messages
+            .filter(|message| message.kind == Kind::Flag && seen.insert(&message.text))
+            .cloned()
+            .collect()
+    }
+}
+
+fn joined(reports: &[Report], with_names: bool) -> String {
+    let line = |Report { from, text, .. }: &Report| {
+        if with_names { format!("{from}: {text}") } else { text.to_string() }
+    };
+    reports.iter().map(line).collect::<Vec<_>>().join("\n\n")
 }

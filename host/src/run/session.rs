@@ -1,138 +1,111 @@
-//! A run from its first event to its last: the baseline, the flow, the final gates, the apply.
+//! What all of a run's assignments share, and the gates on its whole stage.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
 
 use parking_lot::Mutex;
 
 use super::{
-    Cast, Minds, Site, apply, blocking,
-    budget::Ledger,
+    Extensions, Minds, Site,
     gates::{self, Finding, Frozen},
-    scheduler::Scheduler,
-    site::Baseline,
 };
 use crate::{
-    base::{AgentName, Home, Sha256},
-    journal::{Event, Gate, GateResult, Journal, RunDir, Status, Summary},
-    team::{Duty, Plan},
+    base::{AgentName, Sha256},
+    journal::{AssignmentId, Event, Gate, GateResult, Journal},
+    team::{Agent, Duty, Plan, Verify},
     wasm::Halt,
-    workspace,
 };
 
-/// What all of a run's assignments share.
 pub struct Session {
     pub plan: Arc<Plan>,
-    pub task: String,
-    pub cast: Cast,
     pub minds: Minds,
+    pub extensions: Extensions,
     pub site: Site,
     pub journal: Arc<Journal>,
-    pub ledger: Ledger,
     pub frozen: Frozen,
-    /// The trees on which each agent's `verify` gate has held.
-    pub verified: Mutex<HashSet<(AgentName, Sha256)>>,
-}
-
-/// A run that has started. However it goes from here, it ends with a [`Summary`].
-pub struct Run {
-    pub(super) session: Arc<Session>,
-    pub(super) dir: RunDir,
-    pub(super) home: Home,
-    pub(super) apply: bool,
-}
-
-/// Why a run does not pass.
-struct Stop(Status, String);
-
-impl From<Halt> for Stop {
-    fn from(halt: Halt) -> Self {
-        let status = if matches!(halt, Halt::Paused(_)) { Status::Paused } else { Status::Failed };
-        Self(status, halt.to_string())
-    }
-}
-
-impl Run {
-    pub fn dir(&self) -> &RunDir {
-        &self.dir
-    }
-
-    /// Does the work. When `interrupt` ends, every agent and command stops, but an apply does not.
-    pub async fn finish(self, interrupt: impl Future<Output = ()>) -> Summary {
-        let Self { session, dir, home, apply } = self;
-        let mut scheduler = Scheduler::new(session.clone());
-        let work = async {
-            session.baseline().await?;
-            let report = scheduler.run().await?;
-            session.final_gates().await?;
-            session.journal.check().map_err(|error| Stop(Status::Failed, error.to_string()))?;
-            Ok(report)
-        };
-        let result = tokio::select! {
-            biased;
-            () = interrupt => Err(Stop(Status::Interrupted, "interrupted".into())),
-            halt = session.ledger.out_of_time() => Err(halt.into()),
-            result = work => result,
-        };
-        scheduler.stop().await;
-
-        let journal = session.journal.clone();
-        drop(session);
-        let passed = result.is_ok();
-        journal.record(match result {
-            Ok(report) => Event::RunEnded { status: Status::Passed, report, error: None },
-            Err(Stop(status, why)) => {
-                Event::RunEnded { status, report: String::new(), error: Some(why) }
-            }
-        });
-        blocking(move || {
-            if passed && apply {
-                apply::apply(&dir, &journal, &home);
-            }
-            if let Err(error) = workspace::remove_tree(&dir.work()) {
-                journal.warn(format!("cannot remove {}: {error}", dir.work().display()));
-            }
-            journal.summary()
-        })
-        .await
-    }
+    /// The trees on which each `verify` gate has held.
+    pub verified: Mutex<HashSet<(Verify, Sha256)>>,
+    /// Each agent or clone whose work has entered the stage.
+    pub authors: Mutex<BTreeMap<AgentName, Arc<Agent>>>,
+    assignments: Mutex<BTreeMap<AgentName, u32>>,
+    clones: Mutex<BTreeMap<AgentName, u32>>,
 }
 
 impl Session {
-    /// Before any model call, so that a command that cannot start costs nothing.
-    async fn baseline(&self) -> Result<(), Stop> {
-        let record = |event| self.journal.record(event);
-        let baselines = self.site.baselines(&record).await;
-        for Baseline { command, passed, summary } in
-            baselines.map_err(|why| Stop(Status::Refused, why))?
-        {
-            record(Event::Baseline { command, passed, summary });
+    pub fn new(
+        plan: Arc<Plan>,
+        minds: Minds,
+        extensions: Extensions,
+        site: Site,
+        journal: Arc<Journal>,
+    ) -> Self {
+        let (frozen, verified, authors, assignments, clones) = Default::default();
+        Self {
+            plan,
+            minds,
+            extensions,
+            site,
+            journal,
+            frozen,
+            verified,
+            authors,
+            assignments,
+            clones,
         }
-        Ok(())
+    }
+
+    pub fn next_assignment(&self, agent: &AgentName) -> AssignmentId {
+        AssignmentId { agent: agent.clone(), number: next(&self.assignments, agent) }
+    }
+
+    pub fn next_clone(&self, agent: &AgentName) -> u32 {
+        next(&self.clones, agent)
     }
 
     /// Work that passed apart, or before later changes, must pass together.
-    async fn final_gates(&self) -> Result<(), Halt> {
-        let (tree, record) = (self.site.stage.tree(), |event| self.journal.record(event));
-        let coders =
-            self.plan.agents.values().filter(|a| matches!(a.duty, Duty::Agent | Duty::Coder));
-        for (agent, verify) in coders.filter_map(|agent| Some((agent, agent.verify.as_ref()?))) {
-            if !self.verified.lock().contains(&(agent.name.clone(), tree.digest())) {
-                let finding = gates::verify(self, agent, verify, &tree, &record).await?;
-                self.require(Gate::Verify, Some(&agent.name), &finding)?;
+    pub async fn final_gates(&self) -> Result<(), Halt> {
+        let failed = |gate, finding: Finding| {
+            Halt::Failed(format!("the {gate} gate failed on the final stage: {}", finding.summary))
+        };
+        let authors = self.authors.lock().clone();
+        for author in authors.values() {
+            // A coder's clone answers for its agent's whole command, not the part that its task named.
+            let origin = self.plan.all_agents().find(|agent| agent.name == author.origin);
+            let agent = origin
+                .filter(|origin| origin.verify.is_some() && origin.duty != Duty::Qa)
+                .unwrap_or(author);
+            if let Some(finding) = self.verify_stage(agent).await?.filter(|finding| !finding.holds)
+            {
+                return Err(failed(Gate::Verify, finding));
             }
         }
-        self.require(Gate::Scope, None, &gates::scope(&self.plan, tree.changes()))
+        let finding = gates::scope(&authors, self.site.stage.tree().changes());
+        self.record(Gate::Scope, None, &finding);
+        if finding.holds { Ok(()) } else { Err(failed(Gate::Scope, finding)) }
     }
 
-    fn require(
-        &self,
-        gate: Gate,
-        agent: Option<&AgentName>,
-        finding: &Finding,
-    ) -> Result<(), Halt> {
+    /// Checks an agent's `verify` gate on the stage. `None` if it has none, or it has held there.
+    pub async fn verify_stage(&self, agent: &Agent) -> Result<Option<Finding>, Halt> {
+        let (tree, record) = (self.site.stage.tree(), |event| self.journal.record(event));
+        let must_pass =
+            matches!(agent.duty, Duty::Agent | Duty::Coder) || self.frozen.is_due(&agent.name);
+        let is_due = |verify: &&Verify| {
+            must_pass && !self.verified.lock().contains(&((*verify).clone(), tree.digest()))
+        };
+        let Some(verify) = agent.verify.as_ref().filter(is_due) else { return Ok(None) };
+        let finding = gates::verify(self, agent, verify, &tree, &record).await?;
+        self.record(Gate::Verify, Some(&agent.name), &finding);
+        Ok(Some(finding))
+    }
+
+    fn record(&self, gate: Gate, agent: Option<&AgentName>, finding: &Finding) {
         let (agent, passed, output) = (agent.cloned(), finding.holds, finding.to_string());
         self.journal.record(Event::Gate(GateResult { gate, agent, passed, output }));
-        let failed = || format!("the {gate} gate failed on the final stage: {}", finding.summary);
-        if passed { Ok(()) } else { Err(Halt::Failed(failed())) }
     }
+}
+
+fn next(counts: &Mutex<BTreeMap<AgentName, u32>>, agent: &AgentName) -> u32 {
+    *counts.lock().entry(agent.clone()).and_modify(|count| *count += 1).or_insert(1)
 }

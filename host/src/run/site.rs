@@ -51,7 +51,7 @@ impl Site {
             create_private_dir(folder).map_err(|error| StartError::Io(folder.clone(), error))?;
         }
 
-        let mut commanders = cast.members.values().filter(|member| member.runs_commands());
+        let mut commanders = cast.all_members().into_iter().filter(|member| member.runs_commands());
         let runs_commands = commanders.clone().next().is_some();
         let is_confined = commanders.any(|member| member.agent.sandbox != SandboxMode::Host);
         let rules = Rules { hide: plan.hide.clone(), protected: plan.protected.clone() };
@@ -83,14 +83,18 @@ impl Site {
             )
         }));
         warnings.extend(chosen.iter().flat_map(|chosen| chosen.notes.clone()));
-        let commands = Commands::new(plan.clone(), sandbox, chosen.map(|chosen| chosen.tier));
+        let commands = Commands::new(sandbox, chosen.map(|chosen| chosen.tier));
         Ok(Self { stage, commands: Arc::new(commands), scratch, warnings })
     }
 
     /// Runs each `verify` once on the untouched stage. The error is about one that cannot start.
-    pub async fn baselines(&self, record: Recorder<'_>) -> Result<Vec<Baseline>, String> {
+    pub async fn baselines(
+        &self,
+        plan: &Plan,
+        record: Recorder<'_>,
+    ) -> Result<Vec<Baseline>, String> {
         let (tree, mut baselines) = (self.stage.tree(), Vec::<Baseline>::new());
-        for agent in self.commands.plan.agents.values() {
+        for agent in plan.all_agents().collect::<Vec<_>>() {
             let Some(verify) = &agent.verify else { continue };
             let check = self.commands.recall(agent, verify, &tree, record).await;
             let check = check.map_err(|error| format!("`{verify}` cannot start: {error}"))?;

@@ -1,14 +1,18 @@
 //! All that must be in order before a run starts. Nothing here is journalled or spent.
 
-use std::{io, path::PathBuf, sync::Arc};
+use std::{collections::BTreeSet, io, path::PathBuf, sync::Arc};
 
-use super::{Cast, Minds, Run, Site, budget::Ledger, session::Session};
+use super::{Cast, Extensions, Minds, Run, Site, budget::Ledger, session::Session, unit::Unit};
 use crate::{
-    base::{Home, HomeError, Redactor, Secret},
+    base::{Home, HomeError, Redactor, Secret, text},
     confine::{ConfineError, TierError},
+    flow::{Condition, Kind, Message},
     journal::{Event, Journal, JournalError, Observer, RunDir, RunsError},
     model::ModelError,
-    team::{Consent, Diagnostic, NoModel, Plan, SandboxMode, Source, Task, TrustError, TrustStore},
+    team::{
+        Agent, Consent, Diagnostic, NoModel, Plan, SandboxMode, Source, Task, TrustError,
+        TrustStore,
+    },
     wasm::LoadError,
     workspace::{self, StageError},
 };
@@ -20,6 +24,10 @@ pub struct Request {
     pub model: Option<String>,
     pub script: Option<Source>,
     pub consent: Consent,
+    pub flags: Vec<String>,
+    pub extensions: Extensions,
+    /// Whether this program, run again, would fail to act as the sandbox's helper.
+    pub lacks_helper: bool,
     pub apply: bool,
 }
 
@@ -31,12 +39,16 @@ pub enum StartError {
     NoTask,
     #[error("cannot read the team's `task_file`: {0}; correct it, or pass --task-file")]
     TaskFile(String),
+    #[error("no condition of this team waits for the flag `{flag}`; {hint}")]
+    Flag { flag: String, hint: String },
     #[error(transparent)]
     NoModel(#[from] NoModel),
     #[error(transparent)]
     Model(#[from] ModelError),
     #[error("the tool `{tool}` needs the secret ${variable}, which is not set")]
     Secret { tool: String, variable: String },
+    #[error("this team runs commands, so call `cave_host::init()` first in `main`")]
+    NoHelper,
     #[error(transparent)]
     Trust(#[from] TrustError),
     #[error(transparent)]
@@ -64,7 +76,10 @@ impl StartError {
     pub fn is_usage(&self) -> bool {
         use StartError::*;
         matches!(self, Invalid(_) | NoTask | TaskFile(_) | NoModel(_) | Model(_) | Secret { .. })
-            || matches!(self, Confine(ConfineError::Dep { .. }) | Tier(TierError::Unknown(_)))
+            || matches!(
+                self,
+                Flag { .. } | Confine(ConfineError::Dep { .. }) | Tier(TierError::Unknown(_))
+            )
     }
 }
 
@@ -79,24 +94,29 @@ impl Run {
             return Err(StartError::NoTask);
         }
         let (minds, note) = Minds::for_request(&plan, &request, &home)?;
-        let cast = Cast::load(&plan, &home, &observer).await?;
+        let flags = flags(&plan, &request.flags)?;
+        let cast = Cast::load(&plan, &request.extensions, &home, observer.clone()).await?;
         cast.check_secrets_ambient()?;
+        if request.lacks_helper && cast.all_members().iter().any(|member| member.runs_commands()) {
+            return Err(StartError::NoHelper);
+        }
 
         let dir = RunDir::create(&home)?;
         let prepared = async {
             let site = Site::open(&plan, &cast, &home, &dir.work(), dir.blobs()?).await?;
             let task = task(&plan, request.task, &site)?;
-            let keys: Vec<_> = plan.key_variables().filter_map(Secret::from_env).collect();
-            let journal = Journal::open(dir.journal(), Redactor::new(&keys), observer)?;
+            let journal =
+                Journal::open(dir.journal(), Redactor::new(&plan.secrets_ambient()), observer)?;
             Ok::<_, StartError>((site, task, Arc::new(journal)))
         };
         let (site, task, journal) =
             prepared.await.inspect_err(|_| drop(workspace::remove_tree(dir.path())))?;
 
-        let (ledger, (frozen, verified)) = (Ledger::new(plan.budget), Default::default());
-        let session = Session { plan, task, cast, minds, site, journal, ledger, frozen, verified };
-        session.record_start(&dir, note);
-        Ok(Self { session: Arc::new(session), dir, home, apply: request.apply })
+        let ledger = Arc::new(Ledger::new(plan.budget, None));
+        let session = Arc::new(Session::new(plan, minds, request.extensions, site, journal));
+        let unit = Unit { session, cast: cast.into(), ledger, task, files: Vec::new() };
+        unit.record_start(&dir, note);
+        Ok(Self { unit: unit.into(), flags, dir, home, apply: request.apply })
     }
 }
 
@@ -122,7 +142,8 @@ impl Minds {
 impl Cast {
     /// In `fixture` mode no request is made, so none needs its secret.
     pub fn check_secrets_ambient(&self) -> Result<(), StartError> {
-        let live = self.members.values().filter(|m| m.agent.sandbox != SandboxMode::Fixture);
+        let live =
+            self.all_members().into_iter().filter(|m| m.agent.sandbox != SandboxMode::Fixture);
         for tool in live.flat_map(|member| &member.tools) {
             let mut secrets = tool.toolset.grants.secrets.iter();
             if let Some(unset) = secrets.find(|secret| Secret::from_env(&secret.env).is_none()) {
@@ -133,6 +154,25 @@ impl Cast {
             }
         }
         Ok(())
+    }
+}
+
+fn flags(plan: &Plan, given: &[String]) -> Result<Vec<Message>, StartError> {
+    let conditions = || plan.all().into_iter().flat_map(Plan::conditions);
+    // These can look for any flag.
+    let is_open = |atom: &Condition| match atom {
+        Condition::Message(pattern) => pattern.kind.is_none_or(|kind| kind == Kind::Flag),
+        _ => matches!(atom, Condition::Plugin(_)),
+    };
+    let known: BTreeSet<_> = conditions().flat_map(Condition::flags).collect();
+    match given.iter().find(|flag| !known.contains(flag.as_str())) {
+        Some(flag) if !conditions().flat_map(Condition::atoms).any(is_open) => {
+            Err(StartError::Flag { flag: flag.clone(), hint: text::suggest(flag, known) })
+        }
+        _ => Ok(given
+            .iter()
+            .map(|flag| Message::new(Message::USER, Message::TEAM, Kind::Flag, flag))
+            .collect()),
     }
 }
 
@@ -154,20 +194,30 @@ fn task(plan: &Plan, given: Option<String>, site: &Site) -> Result<String, Start
     if task.is_empty() { Err(StartError::NoTask) } else { Ok(task) }
 }
 
-impl Session {
+impl Unit {
     fn record_start(&self, dir: &RunDir, model_note: Option<String>) {
-        let Self { plan, cast, minds, site, journal, .. } = self;
-        let model = |agent| minds.spec(agent).map_or("scripted", |spec| &spec.label).to_owned();
+        let (Session { plan, minds, site, journal, .. }, cast) = (&*self.session, &self.cast);
+        // A crew shows as its clones, once there are any.
+        let is_crew = |agent: &Agent| {
+            plan.all_agents()
+                .any(|captain| captain.crew.iter().any(|hand| hand.as_str() == agent.name.local()))
+        };
         journal.record(Event::RunStarted {
             format: Journal::FORMAT,
             run: dir.id.clone(),
             team: plan.name.clone(),
+            team_hash: plan.hash,
             workspace: plan.workspace.clone(),
+            started_in: std::fs::canonicalize(".").ok().filter(|folder| folder.to_str().is_some()),
             task: self.task.clone(),
             flow: plan.flow.to_string(),
             sandbox: plan.sandbox,
             scripted: matches!(minds, Minds::Scripted(_)),
-            models: plan.agents.keys().map(|agent| (agent.clone(), model(agent))).collect(),
+            models: plan
+                .all_agents()
+                .filter(|agent| !is_crew(agent))
+                .map(|agent| (agent.name.clone(), minds.label(agent)))
+                .collect(),
             model_note,
             components: cast.components(),
         });

@@ -6,7 +6,10 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::task::JoinSet;
 
-use super::{cast::Equipped, desk::Desk};
+use super::{
+    desk::Desk,
+    equipment::{self, Body, Equipped},
+};
 use crate::{
     base::{Sha256, text},
     journal::{Event, ToolOutcome},
@@ -126,8 +129,12 @@ impl Toolbox {
         let own = toolset.fixtures.get(tool.name()).map(toml::Spanned::get_ref);
         match own.or(toolset.fixture.as_ref()) {
             Some(text) => Some((ToolOutcome::Ok, text.clone())),
-            // Commands still run, and the tool is left unable to keep what they change.
-            None if effect == Effect::Write && toolset.grants.runs_commands() => None,
+            // Commands and questions still go ahead, and the tool is left unable to keep a change.
+            None if effect == Effect::Write
+                && (toolset.grants.runs_commands() || toolset.grants.peers) =>
+            {
+                None
+            }
             None => {
                 Some((ToolOutcome::Denied, "denied: this tool is blocked in `fixture` mode".into()))
             }
@@ -161,12 +168,17 @@ impl Admitted {
         let (outcome, is_error, text) = match plan {
             Err((outcome, text)) => (outcome, outcome != ToolOutcome::Ok, text),
             Ok((equipped, json)) => {
-                let Equipped { tool, plugin, toolset } = &*equipped;
+                let Equipped { tool, body, toolset } = &*equipped;
                 if tool.described.effect == Effect::External {
                     desk.pen.record(Event::ToolStarted { ordinal, tool: name.clone() });
                 }
                 let access = Access::new(toolset.clone(), tool.described.effect, desk.clone());
-                let result = plugin.call(tool, &json, &access).await;
+                let result = match body {
+                    Body::Component(plugin) => plugin.call(tool, &json, &access).await,
+                    Body::Function(function) => {
+                        tool.limit(equipment::call(function, input.clone()).await)
+                    }
+                };
                 let outcome = match result {
                     _ if access.was_denied() => ToolOutcome::Denied,
                     Ok(_) => ToolOutcome::Ok,

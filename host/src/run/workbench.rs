@@ -28,7 +28,8 @@ impl Workbench {
         let journal = Journal::open(dir.join("journal.jsonl"), Redactor::default(), Arc::new(()))?;
         let assignment = AssignmentId { agent: agent.clone(), number: 1 };
         let (member, pen) = (&cast.members[agent], Pen { journal: journal.into(), assignment });
-        let desk = Desk::new(&site, member.agent.clone(), Vec::new(), pen);
+        let view = site.stage.view(agent.clone(), member.agent.scope.clone(), Vec::new());
+        let desk = Desk::new(&site, member.agent.clone(), view, pen, None);
         Ok(Self(Toolbox::new(member.tools.clone(), desk.into())))
     }
 

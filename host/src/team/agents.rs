@@ -1,153 +1,163 @@
-//! `[agents]`, and the flow that orders them.
+//! `[agents]`, each on its own.
 
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use toml::Spanned;
 
 use super::{
-    Agent, CommandSpec, Component, Duty, ModelSpec, Problem, Verify, builtin,
+    Agent, CommandSpec, Component, Duty, ModelSpec, Runtime, SandboxMode, Verify, builtin,
     file::{AgentTable, TeamTable, Text},
-    load::Loader,
+    loader::Loader,
 };
-use crate::{
-    base::AgentName,
-    flow::{self, Flow},
-};
+use crate::base::{AgentName, Scope};
 
 const DEFAULT_ATTEMPTS: u32 = 3;
+const DEFAULT_REPAIRS: u32 = 2;
 
-type Agents = BTreeMap<AgentName, Arc<Agent>>;
+type Commands = Arc<BTreeMap<String, CommandSpec>>;
 
 impl Loader<'_> {
-    /// The flow and the agents in it.
-    pub(super) fn cast(
+    pub(super) fn agents(
         &mut self,
-        tables: BTreeMap<Spanned<AgentName>, AgentTable>,
+        tables: &BTreeMap<Text, AgentTable>,
         team: &TeamTable,
-        commands: &BTreeMap<String, CommandSpec>,
+        commands: &Commands,
         models: &BTreeMap<String, ModelSpec>,
-    ) -> Option<(Flow, Agents)> {
-        let mut names: Vec<_> = tables.keys().cloned().collect();
-        names.sort_by_key(|name| name.span().start);
-        let mut agents = Agents::new();
-        for (name, table) in tables {
-            let agent = self.agent(&name, table, team, commands, models);
-            agents.extend(agent.map(|agent| (name.into_inner(), Arc::new(agent))));
-        }
-
-        let flow = match (&team.flow, &names[..]) {
-            (_, []) => {
-                self.report(Problem::in_file("there are no agents; add an [agents.NAME] table"));
-                return None;
-            }
-            (Some(written), _) => self.flow(written, &names, &agents)?,
-            (None, _) => Flow::Seq(
-                names.iter().map(|name| Flow::Agent(name.get_ref().clone(), 0..0)).collect(),
-            ),
+    ) -> BTreeMap<AgentName, Agent> {
+        let agent = |(written, table)| {
+            let name = self.name(written, "an agent")?;
+            Some((name.clone(), self.agent(&name, written, table, team, commands, models)?))
         };
-        let used = flow.agents();
-        agents.retain(|name, _| {
-            let is_used = used.iter().any(|(used, _)| *used == name);
-            self.warnings.extend((!is_used).then(|| format!("agent `{name}` is not in the flow")));
-            is_used
-        });
-        Some((flow, agents))
-    }
-
-    fn flow(
-        &mut self,
-        written: &Text,
-        names: &[Spanned<AgentName>],
-        agents: &Agents,
-    ) -> Option<Flow> {
-        let source = self.source;
-        let place = |at: &Range<usize>| place_in(&source.text, written, at);
-        let flow = flow::parse(written.get_ref())
-            .map_err(|error| self.problem(place(&error.at), "the flow is not valid", error.message))
-            .ok()?;
-        let known = || names.iter().map(|name| name.get_ref().as_str());
-        for (name, at) in flow.agents() {
-            if !known().any(|known| known == name.as_str()) {
-                let what = format!("the flow names `{name}`, which is not an agent");
-                self.unknown(place(at), what, name.as_str(), known());
-            }
-        }
-        for [(first, _), (second, at)] in flow.concurrent() {
-            let (Some(a), Some(b)) = (agents.get(first), agents.get(second)) else { continue };
-            let what = match a.scope.shared_path(&b.scope) {
-                _ if first == second => format!("`{first}` would work beside itself"),
-                Some(path) => {
-                    format!("`{first}` and `{second}` work at once and may both write `{path}`")
-                }
-                None => continue,
-            };
-            self.problem(
-                place(at),
-                what,
-                "order them with `>>`, or use agents with separate scopes",
-            );
-            break;
-        }
-        Some(flow)
+        tables.iter().filter_map(agent).collect()
     }
 
     fn agent(
         &mut self,
-        name: &Spanned<AgentName>,
-        table: AgentTable,
+        name: &AgentName,
+        written: &Text,
+        table: &AgentTable,
         team: &TeamTable,
-        commands: &BTreeMap<String, CommandSpec>,
+        commands: &Commands,
         models: &BTreeMap<String, ModelSpec>,
     ) -> Option<Agent> {
-        let verify =
-            table.verify.as_ref().and_then(|line| self.verify(name.get_ref(), line, commands));
+        let verify = table.verify.as_ref().and_then(|line| self.verify(name, line, commands));
         let model = self.model_ref(table.model.as_ref(), models);
-        if let Some(sandbox) = &table.sandbox
-            && *sandbox.get_ref() > team.sandbox
-        {
-            let what =
-                format!("agent `{name}` cannot loosen the team's `{}` sandbox", team.sandbox);
-            self.problem(sandbox.span(), what, "an agent may only be stricter");
-        }
-        let (duty, role) = self.role(&table)?;
-        self.check_keys_apply(name.get_ref(), duty, &table);
+        let sandbox = self.agent_sandbox(name, table);
+        let full_name = name.within(self.within.team.as_ref());
+        let runtime = self.runtime(&full_name, table, sandbox);
+        let scope = self.scope(table, team);
+        let (duty, role) = self.role(written, table, team.leader.as_ref() == Some(written))?;
+        self.check_keys_apply(written, duty, table, runtime.is_some());
 
-        let scope = table.scope.0;
-        let tools = table.tools.unwrap_or_else(|| {
-            let defaults = builtin::default_tools(duty, !scope.is_empty(), !commands.is_empty());
-            defaults.into_iter().map(|tool| Spanned::new(name.span(), tool.into())).collect()
-        });
+        let listed = |list: &Option<Spanned<Vec<Text>>>| {
+            list.clone().map(Spanned::into_inner).unwrap_or_default()
+        };
+        let names = |list| {
+            listed(list).iter().filter_map(|name| AgentName::new(name.get_ref()).ok()).collect()
+        };
+        let (peers, crew): (Vec<_>, _) = (names(&table.peers), names(&table.crew));
+        let flags =
+            listed(&table.flags).into_iter().filter(|flag| self.name(flag, "a flag").is_some());
+        let flags: Vec<_> = flags.map(Spanned::into_inner).collect();
+
+        let mut implied = match (&table.tools, &runtime) {
+            (None, None) => builtin::default_tools(duty, !scope.is_empty(), !commands.is_empty()),
+            _ => Vec::new(),
+        };
+        implied.extend((!peers.is_empty()).then_some("send_message"));
+        implied.extend((!flags.is_empty()).then_some("set_flag"));
+        let implied = implied.into_iter().map(|tool| Spanned::new(written.span(), tool.into()));
         Some(Agent {
-            name: name.get_ref().clone(),
+            origin: full_name.clone(),
+            name: full_name,
             role,
             duty,
             instructions: table.instructions.trim().replace("\r\n", "\n"),
-            sandbox: table.sandbox.map_or(team.sandbox, Spanned::into_inner),
+            sandbox,
             style: table.style.unwrap_or(team.style),
             scope,
+            commands: commands.clone(),
             verify,
-            attempts: table.attempts.map_or(DEFAULT_ATTEMPTS, |count| count.get_ref().get()),
-            freeze: table.freeze.map(|globs| globs.into_inner().0),
-            context: table.context,
-            tools,
+            attempts: table
+                .attempts
+                .as_ref()
+                .map_or(DEFAULT_ATTEMPTS, |count| count.get_ref().get()),
+            freeze: table.freeze.as_ref().map(|globs| globs.get_ref().0.clone()),
+            context: table.context.iter().map(|path| path.get_ref().clone()).collect(),
+            tools: listed(&table.tools).into_iter().chain(implied).collect(),
+            runtime,
+            rules: table.rules.clone().map(Spanned::into_inner).unwrap_or_default(),
+            peers,
+            flags,
+            crew,
+            repairs: table.repairs.as_ref().map_or(DEFAULT_REPAIRS, |count| *count.get_ref()),
             model,
         })
     }
 
-    fn role(&mut self, table: &AgentTable) -> Option<(Duty, Component)> {
-        let is_path = |role: &&Text| role.get_ref().contains(['/', '.']);
-        if let Some(path) = table.role.as_ref().filter(is_path) {
-            let duty = self.builtin_role(table.acts_as.as_ref()).map(|(duty, _)| duty);
-            return self.component(path).and_then(|component| Some((duty?, component)));
+    fn agent_sandbox(&mut self, name: &AgentName, table: &AgentTable) -> SandboxMode {
+        let teams = self.within.sandbox;
+        let Some(own) = &table.sandbox else { return teams };
+        if *own.get_ref() > teams {
+            let what = format!("agent `{name}` cannot loosen the team's `{teams}` sandbox");
+            self.problem(own.span(), what, "an agent may only be stricter");
         }
-        if let Some(acts_as) = &table.acts_as {
-            self.problem(acts_as.span(), "`acts_as` is for a role of your own", "use `role`");
-        }
-        self.builtin_role(table.role.as_ref())
+        *own.get_ref()
     }
 
-    fn builtin_role(&mut self, written: Option<&Text>) -> Option<(Duty, Component)> {
-        let Some(written) = written else { return builtin::role("agent") };
+    /// An outer team's `scope` narrows an agent's. Reaching outside its own team's is a slip.
+    fn scope(&mut self, table: &AgentTable, team: &TeamTable) -> Scope {
+        let Some(written) = &table.scope else { return Scope::default() };
+        let own = &written.get_ref().0;
+        if let Some(glob) = team.scope.as_ref().and_then(|teams| own.stray_from(&teams.0)) {
+            self.problem(written.span(), format!("`{glob}` is outside the team's `scope`"), "");
+        }
+        self.within.scope.as_ref().map_or(own.clone(), |outer| own.within(outer))
+    }
+
+    fn runtime(
+        &mut self,
+        name: &AgentName,
+        table: &AgentTable,
+        sandbox: SandboxMode,
+    ) -> Option<Runtime> {
+        if self.within.embedding.runtimes.contains(name.as_str()) {
+            return Some(Runtime::Function);
+        }
+        let program = table.runtime.as_ref()?;
+        if sandbox != SandboxMode::Host {
+            let what = "an outside program runs with no sandbox";
+            self.problem(program.span(), what, "it needs `sandbox = \"host\"` under [team]");
+        } else if program.get_ref().trim().is_empty() {
+            self.problem(program.span(), "this `runtime` is empty", "give a shell command");
+        }
+        Some(Runtime::Program(program.get_ref().trim().replace("\r\n", "\n")))
+    }
+
+    fn role(&mut self, name: &Text, table: &AgentTable, leads: bool) -> Option<(Duty, Component)> {
+        let is_path = |role: &&Text| role.get_ref().contains(['/', '.']);
+        let path = table.role.as_ref().filter(is_path);
+        if let Some(acts_as) = table.acts_as.as_ref().filter(|_| path.is_none()) {
+            self.problem(acts_as.span(), "`acts_as` is for a role of your own", "use `role`");
+        }
+        let written = if path.is_some() { &table.acts_as } else { &table.role };
+        let (builtin, own) =
+            (self.builtin_role(written.as_ref(), leads), path.map(|path| self.component(path)));
+        let (duty, component) = builtin?;
+        if leads != (duty == Duty::Leader) {
+            let what = format!(
+                "`{name}` is {}the team's `leader`, so it cannot be a {duty}",
+                if leads { "" } else { "not " }
+            );
+            self.problem(written.as_ref().unwrap_or(name).span(), what, "");
+        }
+        Some((duty, own.unwrap_or(Some(component))?))
+    }
+
+    fn builtin_role(&mut self, written: Option<&Text>, leads: bool) -> Option<(Duty, Component)> {
+        let Some(written) = written.filter(|role| role.get_ref() != "agent") else {
+            return builtin::role(if leads { "leader" } else { "agent" });
+        };
         let role = builtin::role(written.get_ref());
         if role.is_none() {
             let what =
@@ -157,70 +167,107 @@ impl Loader<'_> {
         role
     }
 
-    fn verify(
-        &mut self,
-        agent: &AgentName,
-        line: &Text,
-        commands: &BTreeMap<String, CommandSpec>,
-    ) -> Option<Verify> {
+    fn verify(&mut self, agent: &AgentName, line: &Text, commands: &Commands) -> Option<Verify> {
         let words = shlex::split(line.get_ref()).unwrap_or_default();
-        let Some((command, args)) = words.split_first() else {
-            self.problem(
+        let verify = Verify::new(&words, commands);
+        let what =
+            |command| format!("agent `{agent}` verifies with `{command}`, which is not a command");
+        match (&verify, words.first()) {
+            (Some(verify), _) => self.warn_of_hidden_failures(verify),
+            (None, None) => self.problem(
                 line.span(),
                 "expected a command's name, then any arguments",
                 "check its quotes",
-            );
-            return None;
-        };
-        if !commands.contains_key(command) {
-            let what = format!("agent `{agent}` verifies with `{command}`, which is not a command");
-            if commands.is_empty() {
+            ),
+            (None, Some(command)) if commands.is_empty() => {
                 self.problem(
                     line.span(),
-                    what,
+                    what(command),
                     "define it under [commands], and give its name here",
                 );
-            } else {
-                self.unknown(line.span(), what, command, commands.keys().map(String::as_str));
             }
+            (None, Some(command)) => self.unknown(
+                line.span(),
+                what(command),
+                command,
+                commands.keys().map(String::as_str),
+            ),
         }
-        Some(Verify { command: command.clone(), args: args.into() })
+        verify
+    }
+
+    /// A shell's exit code is that of its last command alone.
+    fn warn_of_hidden_failures(&mut self, Verify { command, spec, .. }: &Verify) {
+        let words = shlex::split(&spec.run).unwrap_or_default();
+        let lines = spec.run.replace("\\\n", " ").replace("&&\n", " ");
+        let fault = match words.iter().any(|word| word == "|") && !spec.run.contains("pipefail") {
+            true => "a pipe hides the failure of all but its last command; drop the pipe",
+            false if lines.contains('\n') && !spec.run.contains("set -e") => {
+                "only its last line can fail it; start it with `set -e`"
+            }
+            false => return,
+        };
+        let warning = format!("`{command}` is a gate, and {fault}");
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
     }
 
     /// A key that would have no effect is an error; a gate that is missing, a warning.
-    fn check_keys_apply(&mut self, name: &AgentName, duty: Duty, table: &AgentTable) {
-        if let Some(freeze) = table.freeze.as_ref().filter(|_| duty != Duty::Qa) {
-            self.problem(
-                freeze.span(),
-                "only a qa freezes files",
-                "remove it, or set role = \"qa\"",
-            );
+    fn check_keys_apply(&mut self, name: &Text, duty: Duty, table: &AgentTable, has_runtime: bool) {
+        fn at<T>(key: &Option<Spanned<T>>) -> Option<Range<usize>> {
+            key.as_ref().map(Spanned::span)
         }
-        if let Some(verify) = table.verify.as_ref().filter(|_| duty == Duty::Scout) {
-            self.problem(verify.span(), "a scout has no work to verify", "remove it");
-        }
-        let builds = matches!(duty, Duty::Qa | Duty::Coder);
+        let (builds, directs) =
+            (matches!(duty, Duty::Qa | Duty::Coder), matches!(duty, Duty::Leader | Duty::Captain));
         let is_gated = builds || (duty == Duty::Agent && table.verify.is_some());
-        if let Some(attempts) = table.attempts.as_ref().filter(|_| !is_gated) {
-            let what =
-                "`attempts` counts tries at a `red` or `verify` gate, and this agent has none";
-            self.problem(attempts.span(), what, "remove it");
+        let idle_keys = [
+            (at(&table.freeze), duty != Duty::Qa, "only a qa freezes files".into()),
+            (
+                at(&table.verify),
+                directs || duty == Duty::Scout,
+                format!("a {duty} has no work to verify"),
+            ),
+            (at(&table.scope), directs, format!("a {duty} writes nothing")),
+            (
+                at(&table.attempts),
+                !is_gated,
+                "`attempts` counts tries at a `red` or `verify` gate, and this agent has none"
+                    .into(),
+            ),
+            (at(&table.crew), duty != Duty::Captain, "only a captain has a crew".into()),
+            (at(&table.repairs), duty != Duty::Captain, "only a captain plans repairs".into()),
+            (
+                at(&table.flags),
+                duty == Duty::Leader,
+                "a leader steers by dispatching, not by flags".into(),
+            ),
+            (at(&table.model), has_runtime, "a `runtime` answers in place of a model".into()),
+            (
+                at(&table.tools).or(at(&table.peers)).or(at(&table.flags)),
+                has_runtime,
+                "a `runtime` only takes and gives text, so it can call no tool".into(),
+            ),
+        ];
+        for (at, is_idle, what) in idle_keys {
+            if let Some(at) = at.filter(|_| is_idle) {
+                self.problem(at, what, "remove it");
+            }
+        }
+        if duty == Duty::Captain && table.crew.as_ref().is_none_or(|crew| crew.get_ref().is_empty())
+        {
+            self.problem(
+                name.span(),
+                format!("the captain `{name}` has no crew"),
+                "add crew = [\"NAME\", …]",
+            );
         }
         if builds && table.verify.is_none() {
             self.warnings
                 .push(format!("agent `{name}` has no `verify`, so no gate checks its work"));
         }
-        if builds && table.scope.0.is_empty() {
+        if builds && table.scope.is_none() {
             self.warnings.push(format!("agent `{name}` has no `scope`, so it can write nothing"));
         }
-    }
-}
-
-/// Where a part of a TOML string's value lies in the file. With escapes, that is all of it.
-fn place_in(file: &str, string: &Text, part: &Range<usize>) -> Range<usize> {
-    let literal = file.get(string.span()).unwrap_or_default();
-    match literal.rfind(string.get_ref().as_str()).map(|at| string.span().start + at) {
-        Some(start) if !string.get_ref().is_empty() => start + part.start..start + part.end,
-        _ => string.span(),
     }
 }

@@ -1,7 +1,10 @@
 //! The first-party components, and the grants that they come with. A team file could give the
 //! same grants to any other component.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use super::{CommandSpec, Component, Duty, Grants, Toolset};
 use crate::base::Scope;
@@ -14,20 +17,23 @@ macro_rules! dist {
 
 type Dist = (&'static str, &'static [u8]);
 
-static ROLES: [(Duty, Dist); 5] = [
+static ROLES: [(Duty, Dist); 7] = [
     (Duty::Agent, dist!("agent")),
     (Duty::Scout, dist!("scout")),
     (Duty::Qa, dist!("qa")),
     (Duty::Coder, dist!("coder")),
     (Duty::Reviewer, dist!("reviewer")),
+    (Duty::Captain, dist!("captain")),
+    (Duty::Leader, dist!("leader")),
 ];
 
 /// Each component's tools are listed so that only those in use need be compiled.
-static TOOLSETS: [(Dist, &[&str]); 4] = [
+static TOOLSETS: [(Dist, &[&str]); 5] = [
     (dist!("files"), &["view_file", "list_dir", "write_file", "edit_file", "delete_file"]),
     (dist!("search"), &["grep_search"]),
     (dist!("commands"), &["run_command"]),
     (dist!("shell"), &["shell"]),
+    (dist!("messages"), &["send_message", "set_flag"]),
 ];
 
 pub fn role_names() -> impl Iterator<Item = &'static str> {
@@ -43,21 +49,33 @@ pub fn tool_names() -> impl Iterator<Item = &'static str> {
     TOOLSETS.iter().flat_map(|(_, tools)| tools.iter().copied())
 }
 
-/// The built-in component that has this name, or a tool of this name.
-pub fn toolset_of(name: &str, commands: &BTreeMap<String, CommandSpec>) -> Option<Toolset> {
-    let ((name, bytes), _) =
-        TOOLSETS.iter().find(|((known, _), tools)| *known == name || tools.contains(&name))?;
+/// The built-in components that have one of these names, or a tool of one.
+pub fn toolsets_for(
+    names: &BTreeSet<&str>,
+    commands: &BTreeMap<String, CommandSpec>,
+) -> Vec<(String, Arc<Toolset>)> {
+    let named = TOOLSETS
+        .iter()
+        .filter(|((own, _), tools)| tools.iter().chain([own]).any(|name| names.contains(name)));
+    named.map(|(dist, _)| (dist.0.into(), toolset(dist, commands).into())).collect()
+}
+
+fn toolset((name, bytes): &Dist, commands: &BTreeMap<String, CommandSpec>) -> Toolset {
     let (all, none) = (Scope::everything(), Grants::default());
     let grants = match *name {
         "files" => Grants { read: all.clone(), write: all, ..none },
         "search" => Grants { read: all, ..none },
         "commands" => Grants { commands: commands.keys().cloned().collect(), write: all, ..none },
+        "messages" => Grants { peers: true, ..none },
         _ => Grants { shell: true, write: all, ..none },
     };
-    Some(Toolset::new(Component::new(name, (*bytes).into(), None), grants))
+    Toolset::new(Component::new(name, (*bytes).into(), None), grants)
 }
 
 pub fn default_tools(duty: Duty, writes: bool, has_commands: bool) -> Vec<&'static str> {
+    if duty == Duty::Leader {
+        return Vec::new();
+    }
     let builds = matches!(duty, Duty::Qa | Duty::Coder);
     let writes = builds || (writes && duty == Duty::Agent);
     let tools = [

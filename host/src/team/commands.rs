@@ -5,9 +5,8 @@ use std::{collections::BTreeMap, path::PathBuf};
 use super::{
     Baseline, CommandSpec,
     file::{CommandTable, Text, TextOr},
-    load::Loader,
+    loader::Loader,
 };
-use crate::base::AgentName;
 
 impl Loader<'_> {
     pub(super) fn commands(
@@ -25,13 +24,7 @@ impl Loader<'_> {
             if command.run.is_empty() {
                 self.problem(name.span(), format!("the command `{name}` is empty"), "");
             }
-            if let Err(error) = AgentName::new(name.get_ref()) {
-                self.problem(
-                    name.span(),
-                    format!("`{name}` cannot name a command"),
-                    error.to_string(),
-                );
-            }
+            self.name(&name, "a command");
             commands.insert(name.into_inner(), command);
         }
         commands
@@ -67,16 +60,16 @@ impl Loader<'_> {
     fn outside_path(&mut self, written: &Text) -> Option<PathBuf> {
         let path = match (written.get_ref().strip_prefix("~/"), std::env::home_dir()) {
             (Some(rest), Some(home)) => home.join(rest),
-            _ => self.workspace.join(written.get_ref()),
+            _ => self.within.workspace.join(written.get_ref()),
         };
         let (what, hint) = match std::fs::canonicalize(&path) {
-            Ok(real) if real.starts_with(&self.workspace) => (
+            Ok(real) if real.starts_with(&self.within.workspace) => (
                 format!("`{written}` is in the workspace, which commands see as a copy"),
                 "if it is ignored, list it in the team's `deps`",
             ),
             Ok(real) => {
                 // What is consented to is where the path leads, and a repository can hold links.
-                if real != path && path.starts_with(&self.workspace) {
+                if real != path && path.starts_with(&self.within.workspace) {
                     self.reach.grant(format!("follow `{written}` to `{}`", real.display()));
                 }
                 return Some(real);

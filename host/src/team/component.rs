@@ -18,7 +18,7 @@ pub struct Component {
 }
 
 impl Component {
-    pub(super) fn new(name: &str, bytes: Cow<'static, [u8]>, at: Option<Range<usize>>) -> Self {
+    pub fn new(name: &str, bytes: Cow<'static, [u8]>, at: Option<Range<usize>>) -> Self {
         Self { name: name.into(), hash: Sha256::of(&bytes), bytes: Arc::new(bytes), at }
     }
 

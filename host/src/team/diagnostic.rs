@@ -9,7 +9,10 @@ use std::{
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::base::text;
+use crate::{
+    base::text,
+    flow::{Fault, Quoted},
+};
 
 /// Far above any real team file, script or task, and it stops a wrong path from filling memory.
 const MAX_BYTES: u64 = 8 << 20;
@@ -24,7 +27,7 @@ pub struct Source {
     pub text: String,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Problem {
     message: String,
     at: Option<Range<usize>>,
@@ -43,6 +46,19 @@ impl Problem {
 
     pub fn in_file(message: impl Into<String>) -> Self {
         Self { message: message.into(), at: None, hint: String::new() }
+    }
+}
+
+impl From<Fault> for Problem {
+    fn from(Fault { message, hint, at }: Fault) -> Self {
+        Self::new(at, message, hint)
+    }
+}
+
+impl Diagnostic {
+    /// This, and then the problems of another file.
+    pub fn and(self, other: Self) -> Self {
+        Self(format!("{self}\n\nerror: {other}"))
     }
 }
 
@@ -82,6 +98,16 @@ impl Source {
         let text = text::decode(&bytes)
             .map_err(|line| invalid(format!("line {line} is not UTF-8; save the file as UTF-8")))?;
         Ok(Self { name, text })
+    }
+
+    /// A string of this file's, for a parser that will point into it.
+    pub fn quoted(&self, string: &toml::Spanned<String>) -> Quoted {
+        let (text, literal) = (string.get_ref(), self.text.get(string.span()).unwrap_or_default());
+        let start = literal.rfind(text.as_str()).map(|at| string.span().start + at);
+        Quoted {
+            text: text.as_str().into(),
+            at: start.map_or(string.span(), |at| at..at + text.len()),
+        }
     }
 
     pub fn diagnose(&self, problems: impl IntoIterator<Item = Problem>) -> Diagnostic {

@@ -10,7 +10,7 @@ use serde::{
 use toml::Spanned;
 
 use super::{Api, Baseline, Price, SandboxMode, Style, Tier};
-use crate::base::{AgentName, RelPath, Scope};
+use crate::base::{RelPath, Scope};
 
 pub type Text = Spanned<String>;
 
@@ -31,7 +31,11 @@ pub struct TeamFile {
     #[serde(default)]
     pub tools: BTreeMap<Text, ToolTable>,
     #[serde(default)]
-    pub agents: BTreeMap<Spanned<AgentName>, AgentTable>,
+    pub agents: BTreeMap<Text, AgentTable>,
+    #[serde(default)]
+    pub flows: BTreeMap<Text, Text>,
+    #[serde(default)]
+    pub conditions: BTreeMap<Text, Text>,
 }
 
 #[derive(Default, Deserialize)]
@@ -42,7 +46,10 @@ pub struct TeamTable {
     pub task: Option<String>,
     pub task_file: Option<Spanned<RelPath>>,
     pub model: Option<Text>,
-    pub sandbox: SandboxMode,
+    pub leader: Option<Text>,
+    pub max_steps: Option<Spanned<NonZero<u32>>>,
+    pub scope: Option<Globs>,
+    pub sandbox: Option<Spanned<SandboxMode>>,
     pub confinement: Option<Spanned<Tier>>,
     pub workspace: Option<Text>,
     pub hide: Globs,
@@ -75,6 +82,7 @@ pub struct ModelTable {
     pub extra: serde_json::Map<String, serde_json::Value>,
     #[serde(default)]
     pub text_tool_calls: bool,
+    pub structured_output: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -110,6 +118,8 @@ pub struct ToolTable {
     pub commands: Vec<Text>,
     #[serde(default)]
     pub shell: bool,
+    #[serde(default)]
+    pub peers: bool,
     pub timeout: Option<Time>,
     #[serde(default)]
     pub allow_repeat: bool,
@@ -136,14 +146,20 @@ pub struct AgentTable {
     pub model: Option<Text>,
     pub sandbox: Option<Spanned<SandboxMode>>,
     pub style: Option<Style>,
-    #[serde(default)]
-    pub scope: Globs,
+    pub scope: Option<Spanned<Globs>>,
     pub verify: Option<Text>,
     pub attempts: Option<Spanned<NonZero<u32>>>,
     pub freeze: Option<Spanned<Globs>>,
     #[serde(default)]
     pub context: Vec<Spanned<RelPath>>,
-    pub tools: Option<Vec<Text>>,
+    pub tools: Option<Spanned<Vec<Text>>>,
+    pub runtime: Option<Text>,
+    pub when: Option<Text>,
+    pub rules: Option<Spanned<Vec<String>>>,
+    pub peers: Option<Spanned<Vec<Text>>>,
+    pub flags: Option<Spanned<Vec<Text>>>,
+    pub crew: Option<Spanned<Vec<Text>>>,
+    pub repairs: Option<Spanned<u32>>,
 }
 
 #[derive(Default, Deserialize)]

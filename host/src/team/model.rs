@@ -24,6 +24,8 @@ pub struct ModelSpec {
     pub extra: Map<String, Value>,
     /// Whether a reply that is nothing but a tool call in text counts as that call.
     pub text_tool_calls: bool,
+    /// Whether the server can hold a reply to a JSON schema.
+    pub structured_output: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

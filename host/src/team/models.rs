@@ -7,7 +7,7 @@ use url::Url;
 use super::{
     ModelSpec, Plan,
     file::{ModelTable, Text},
-    load::Loader,
+    loader::Loader,
     providers,
 };
 use crate::base::{AgentName, Secret, text};
@@ -37,7 +37,9 @@ pub enum NoModel {
     Unset,
     #[error("{origin} names `{label}`, which is not a model: {hint}")]
     Unknown { origin: &'static str, label: String, hint: String },
-    #[error("--model would change nothing, since every agent has a `model` of its own")]
+    #[error(
+        "--model would change nothing, since every agent has a `model` or `runtime` of its own"
+    )]
     Unused,
     #[error("the budget has `usd`, but `{0}` has no price; give it one in a [models] table")]
     Unpriced(String),
@@ -68,8 +70,14 @@ impl Plan {
         };
 
         let mut models = BTreeMap::new();
-        for (name, agent) in &self.agents {
-            let spec = match (&agent.model, &flag, &self.model) {
+        let teams = self.all().into_iter();
+        for (team, agent) in
+            teams.flat_map(|team| team.agents.values().map(move |agent| (team, agent)))
+        {
+            if agent.runtime.is_some() {
+                continue;
+            }
+            let spec = match (&agent.model, &flag, &team.model) {
                 (Some(ModelRef::Fixed(own)), ..) => (**own).clone(),
                 (_, Some(flag), _) => {
                     flag_used = true;
@@ -78,10 +86,10 @@ impl Plan {
                 (None, None, ModelRef::Fixed(teams)) => (**teams).clone(),
                 _ => auto()?,
             };
-            if self.budget.usd.is_some() && spec.price.is_none() {
+            if team.budget.usd.is_some() && spec.price.is_none() {
                 return Err(NoModel::Unpriced(spec.label));
             }
-            models.insert(name.clone(), spec);
+            models.insert(agent.name.clone(), spec);
         }
         if flag.is_some() && !flag_used {
             return Err(NoModel::Unused);
@@ -89,8 +97,22 @@ impl Plan {
         Ok(ModelChoice { models, note })
     }
 
-    /// Every variable that may hold a key of this team's.
-    pub fn key_variables(&self) -> impl Iterator<Item = &str> {
+    /// The values that must be masked: any key that this team, or one inside it, might come by.
+    pub fn secrets_ambient(&self) -> Vec<Secret> {
+        // A plain address, such as a `BASE_URL`, is all over a project's files and hides nothing.
+        let is_plain = |url: Url| {
+            url.has_host()
+                && url.password().is_none()
+                && url.username().is_empty()
+                && url.query().is_none()
+                && url.path().len() < 20
+        };
+        let values =
+            self.all().into_iter().flat_map(Self::own_key_variables).filter_map(Secret::from_env);
+        values.filter(|value| !Url::parse(value.expose()).is_ok_and(is_plain)).collect()
+    }
+
+    fn own_key_variables(&self) -> impl Iterator<Item = &str> {
         let models = self.models.values().filter_map(|model| model.key_env.as_deref());
         let secrets = self.toolsets.values().flat_map(|toolset| &toolset.grants.secrets);
         let passed = self.commands.values().flat_map(|command| &command.pass_env);
@@ -173,6 +195,7 @@ impl Loader<'_> {
         }
 
         let is_custom = table.url.is_some() || table.key_env.is_some() || !table.extra.is_empty();
+        let has_schemas = provider.as_ref().is_none_or(|named| named.structured_output);
         let (usual_key, mut extra) =
             provider.map(|named| (named.key_env, named.extra)).unwrap_or_default();
         extra.extend(table.extra);
@@ -187,6 +210,7 @@ impl Loader<'_> {
             price: table.price.map(toml::Spanned::into_inner),
             extra,
             text_tool_calls: table.text_tool_calls,
+            structured_output: table.structured_output.unwrap_or(has_schemas),
         };
         if is_custom {
             self.reach.model(&spec);

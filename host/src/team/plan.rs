@@ -10,39 +10,56 @@ use super::{
     reach::Reach,
 };
 use crate::{
-    base::{AgentName, RelPath, Scope},
-    flow::Flow,
+    base::{AgentName, RelPath, Scope, Sha256, text},
+    flow::{Condition, Flow},
 };
 
+/// One team file. Its maps and its flow use the names that the file does.
 #[derive(Debug)]
 pub struct Plan {
     pub name: String,
     pub source: Source,
     /// The team file, in its canonical folder.
     pub file: PathBuf,
+    /// Of the bytes of the file, its components and its nested teams.
+    pub hash: Sha256,
     /// Canonical.
     pub workspace: PathBuf,
     pub flow: Flow,
+    pub when: BTreeMap<AgentName, Condition>,
+    pub leader: Option<Leader>,
     pub task: Option<Task>,
     pub sandbox: SandboxMode,
-    /// The least tier to accept.
-    pub confinement: Option<Tier>,
-    pub hide: Scope,
     /// `None` asks for the usual ones.
     pub deps: Option<Vec<RelPath>>,
-    /// The team's own files, which no agent may change.
-    pub protected: Vec<RelPath>,
     pub budget: Budget,
-    pub commands: BTreeMap<String, CommandSpec>,
+    pub commands: Arc<BTreeMap<String, CommandSpec>>,
     /// The `[tools]` tables.
     pub toolsets: BTreeMap<String, Arc<Toolset>>,
-    /// Only those that the flow uses.
+    /// Condition components, by their paths.
+    pub plugins: BTreeMap<Arc<str>, Component>,
+    /// Only those that can come to work.
     pub agents: BTreeMap<AgentName, Arc<Agent>>,
+    pub teams: BTreeMap<AgentName, Arc<Plan>>,
+    /// The least tier to accept. This and what follows take in the nested teams too.
+    pub confinement: Option<Tier>,
+    pub hide: Scope,
+    /// The team's own files, which no agent may change.
+    pub protected: Vec<RelPath>,
     /// What is allowed but probably not meant.
     pub warnings: Vec<String>,
+    /// The components and nested team files, as paths from this file's folder.
+    pub(super) parts: Vec<PathBuf>,
+    pub(super) reach: Reach,
     pub(super) models: BTreeMap<String, ModelSpec>,
     pub(super) model: ModelRef,
-    pub(super) reach: Reach,
+}
+
+#[derive(Debug)]
+pub struct Leader {
+    pub agent: AgentName,
+    /// How many times it may dispatch.
+    pub max_steps: u32,
 }
 
 #[derive(Debug)]
@@ -73,24 +90,46 @@ impl Default for Budget {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Agent {
+    /// Unique in the run.
     pub name: AgentName,
+    /// The agent that it is a clone of, or else its own name.
+    pub origin: AgentName,
     pub role: Component,
     pub duty: Duty,
     pub instructions: String,
     pub sandbox: SandboxMode,
     pub style: Style,
     pub scope: Scope,
+    /// Those of its own team.
+    pub commands: Arc<BTreeMap<String, CommandSpec>>,
     pub verify: Option<Verify>,
     /// How many times its gate may be tried.
     pub attempts: u32,
     /// What a qa closes to coders, if not just the files that it wrote.
     pub freeze: Option<Scope>,
-    pub context: Vec<Spanned<RelPath>>,
+    pub context: Vec<RelPath>,
     /// Names of tools, or of whole components.
     pub tools: Vec<Spanned<String>>,
+    /// What answers in place of a model.
+    pub runtime: Option<Runtime>,
+    /// For the leader to judge.
+    pub rules: Vec<String>,
+    pub peers: Vec<AgentName>,
+    pub flags: Vec<String>,
+    pub crew: Vec<AgentName>,
+    /// How many rounds of repair a captain may plan.
+    pub repairs: u32,
     pub(super) model: Option<ModelRef>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Runtime {
+    /// A shell command that takes a prompt on stdin and answers on stdout.
+    Program(String),
+    /// A function that the embedding program has registered.
+    Function,
 }
 
 /// What the host holds an agent to: the form of its report, and its gate.
@@ -101,6 +140,8 @@ pub enum Duty {
     Qa,
     Coder,
     Reviewer,
+    Captain,
+    Leader,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -112,16 +153,75 @@ pub enum Style {
 }
 
 /// One of the team's commands, with arguments.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Verify {
     pub command: String,
+    pub spec: CommandSpec,
     pub args: Vec<String>,
+}
+
+impl Plan {
+    /// This team, and then every team inside it.
+    pub fn all(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.teams.values().flat_map(|team| team.all())).collect()
+    }
+
+    pub fn all_agents(&self) -> impl Iterator<Item = &Arc<Agent>> {
+        self.all().into_iter().flat_map(|team| team.agents.values())
+    }
+
+    /// Those of its flow and of its agents' `when`.
+    pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
+        self.flow.conditions().into_iter().chain(self.when.values())
+    }
+}
+
+impl Agent {
+    /// A line on what it is for, for whoever hands out work.
+    pub fn summary(&self) -> String {
+        let parts = [
+            Some(self.duty.to_string()),
+            (!self.scope.is_empty()).then(|| format!("writes {}", self.scope)),
+            self.verify.as_ref().map(|verify| format!("verify `{verify}`")),
+            (!self.instructions.is_empty()).then(|| text::one_line(&self.instructions, 160)),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    }
+
+    /// This agent as it answers a peer: it changes nothing, and owes no report or gate.
+    pub fn as_peer(&self) -> Self {
+        let mut peer =
+            Self { scope: Scope::default(), verify: None, flags: Vec::new(), ..self.clone() };
+        if let Some((duty, role)) =
+            super::builtin::role("agent").filter(|_| self.duty != Duty::Scout)
+        {
+            peer.duty = duty;
+            peer.role = if self.role.at.is_some() { peer.role } else { role };
+        }
+        peer
+    }
+}
+
+impl Verify {
+    /// From a command's name and its arguments. `None` if there is no such command.
+    pub fn new(words: &[String], commands: &BTreeMap<String, CommandSpec>) -> Option<Self> {
+        let (command, args) = words.split_first()?;
+        Some(Self {
+            command: command.clone(),
+            spec: commands.get(command)?.clone(),
+            args: args.into(),
+        })
+    }
 }
 
 impl fmt::Display for Verify {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.command)?;
-        let mut quoted = self.args.iter().map(|arg| shlex::try_quote(arg).unwrap_or(arg.into()));
-        quoted.try_for_each(|arg| write!(f, " {arg}"))
+        f.write_str(&text::command_line(&self.command, &self.args))
+    }
+}
+
+impl fmt::Display for Duty {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
     }
 }

@@ -28,7 +28,7 @@ pub enum Tier {
 }
 
 /// A `[commands]` entry.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CommandSpec {
     /// Run by `sh -c`.
     pub run: String,
@@ -45,7 +45,7 @@ pub struct CommandSpec {
 }
 
 /// What a gate makes of tests that failed before the run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Baseline {
     /// They must pass in the end, like any other.

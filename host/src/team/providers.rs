@@ -106,6 +106,7 @@ impl Provider {
             price: None,
             extra,
             text_tool_calls: false,
+            structured_output: !matches!(self.name, "deepseek" | "minimax"),
         }
     }
 }

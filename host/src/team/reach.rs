@@ -5,15 +5,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Component, ModelSpec, Source};
+use super::ModelSpec;
 use crate::base::Sha256;
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Reach {
     repository: PathBuf,
     grants: BTreeSet<String>,
-    /// By the model's label. These need consent only in a run that uses the model.
-    models: BTreeMap<String, String>,
+    /// These need consent only in a run that uses the model.
+    models: BTreeMap<String, ModelSpec>,
 }
 
 impl Reach {
@@ -55,25 +55,29 @@ impl Reach {
         if !spec.extra.is_empty() {
             what += &format!(", adding {}", serde_json::Value::from(spec.extra.clone()));
         }
-        self.models.insert(spec.label.clone(), what);
+        self.models.insert(what, spec.clone());
     }
 
     /// With no sandbox every byte of the team matters, so the consent is to those very bytes.
-    pub fn host<'a>(&mut self, source: &Source, components: impl Iterator<Item = &'a Component>) {
-        let own = components.filter(|component| component.at.is_some());
-        let hashes = own.map(|component| component.hash.to_string());
-        let team = Sha256::of_parts([source.text.replace("\r\n", "\n")].into_iter().chain(hashes));
+    pub fn host(&mut self, team: Sha256) {
         self.grant(format!(
             "run with no sandbox: tools and commands get all your files, network and environment \
              (team sha256 {team})"
         ));
     }
 
+    /// Takes in what a nested team reaches.
+    pub fn absorb(&mut self, nested: &Self) {
+        self.grants.extend(nested.grants.iter().cloned());
+        self.models.extend(nested.models.clone());
+    }
+
     pub fn all(&self) -> Vec<&str> {
-        self.grants.iter().chain(self.models.values()).map(String::as_str).collect()
+        self.grants.iter().chain(self.models.keys()).map(String::as_str).collect()
     }
 
     pub fn is_needed<'a>(&self, mut models: impl Iterator<Item = &'a ModelSpec>) -> bool {
-        !self.grants.is_empty() || models.any(|model| self.models.contains_key(&model.label))
+        !self.grants.is_empty()
+            || models.any(|model| self.models.values().any(|own| own.label == model.label))
     }
 }

@@ -9,7 +9,7 @@ use url::{Origin, Url};
 use super::{
     CommandSpec, Component,
     file::{SecretTable, Text, TextOr, ToolTable},
-    load::Loader,
+    loader::Loader,
 };
 use crate::base::{Scope, loopback_addresses};
 
@@ -36,6 +36,7 @@ pub struct Grants {
     pub secrets: Vec<SecretGrant>,
     pub commands: Vec<String>,
     pub shell: bool,
+    pub peers: bool,
 }
 
 /// A header that the host adds to requests to one origin.
@@ -48,7 +49,7 @@ pub struct SecretGrant {
 }
 
 impl Toolset {
-    pub(super) fn new(component: Component, grants: Grants) -> Self {
+    pub fn new(component: Component, grants: Grants) -> Self {
         let fixtures = BTreeMap::new();
         Self { component, grants, timeout: None, allow_repeat: false, fixtures, fixture: None }
     }
@@ -97,11 +98,12 @@ impl Loader<'_> {
             write: table.write.0,
             commands: table.commands.into_iter().map(Spanned::into_inner).collect(),
             shell: table.shell,
+            peers: table.peers,
         };
 
         let component = self.component(&table.path)?;
         // What it can learn is what it can send.
-        let learns = if grants.runs_commands() {
+        let learns = if grants.runs_commands() || grants.peers {
             "every staged file".into()
         } else {
             grants.read.to_string()

@@ -4,7 +4,7 @@ pub mod tool {
     wasmtime::component::bindgen!({
         path: "../wit",
         world: "tool-plugin",
-        imports: { "cave:plugin/commands": async },
+        imports: { "cave:plugin/commands": async, "cave:plugin/peers": async },
         exports: { default: async },
         additional_derives: [PartialEq],
     });
@@ -41,4 +41,12 @@ pub mod wit {
             types::{Effect, Error, Tool},
         },
     };
+}
+
+pub mod condition {
+    wasmtime::component::bindgen!({
+        path: "../wit",
+        world: "condition-plugin",
+        exports: { default: async },
+    });
 }

@@ -117,9 +117,9 @@ pub fn pooled_config(agents: u32) -> Config {
     config
 }
 
-/// A full pool is an error and not a wait, so it has room for every agent's role and tools.
+/// A full pool is an error and not a wait, so it has room for every agent's role, peers and tools.
 fn pool(agents: u32) -> PoolingAllocationConfig {
-    let guests = (agents + 1) * (1 + limits::PARALLEL_READS as u32);
+    let guests = (agents + 1) * (1 + 2 * limits::PEER_DEPTH + limits::PARALLEL_READS) as u32;
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(guests)
         .total_stacks(guests)

@@ -68,3 +68,6 @@ pub const SAID_BYTES: usize = 32 << 20;
 
 /// How many of an agent's read tools run at once.
 pub const PARALLEL_READS: usize = 8;
+
+/// How deep questions between peers nest. Each level keeps a role and a tool alive.
+pub const PEER_DEPTH: usize = 4;

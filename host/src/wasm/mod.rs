@@ -2,6 +2,7 @@
 
 mod bindings;
 mod cache;
+mod condition;
 mod engine;
 mod failure;
 mod guest;
@@ -12,10 +13,11 @@ mod role;
 mod tool;
 
 pub use bindings::wit;
+pub use condition::ConditionPlugin;
 #[cfg(feature = "bench")]
 pub use engine::pooled_config;
 pub use engine::{LoadError, Runtime};
 pub use imports::{CommandRequest, Folders};
-pub use limits::PARALLEL_READS;
+pub use limits::{PARALLEL_READS, PEER_DEPTH};
 pub use role::{Halt, Role, RoleHost};
 pub use tool::{Access, Tool, ToolHost, ToolPlugin};

@@ -20,14 +20,20 @@ use crate::{
 };
 
 /// Why an assignment ends without passing. The role is stopped, so it cannot overlook this.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Halt {
     #[error("{0}")]
     Failed(String),
     /// The run cannot go on without the user.
     #[error("{0}")]
     Paused(String),
-    /// Earlier work must be done again, for the reason in this report.
+    /// A review asks for revision, in this report.
+    #[error("{0}")]
+    Objected(String),
+    /// A failure that no further work may overturn.
+    #[error("{0}")]
+    Rejected(String),
+    /// A coder wants its tests written again, for the reason in this report.
     #[error("{0}")]
     SentBack(String),
 }
@@ -37,12 +43,14 @@ pub enum Halt {
 pub trait RoleHost: Send + Sync {
     fn pen(&self) -> &Pen;
 
+    fn schema(&self) -> Option<Arc<serde_json::Value>>;
     async fn ask(&self, id: u32, conversation: &Conversation) -> Result<Reply, Halt>;
 
     fn tools(&self) -> Vec<(wit::Tool, ToolSpec)>;
     async fn run_tools(&self, calls: Vec<wit::Call>) -> Result<Vec<wit::Outcome>, Halt>;
 
     fn me(&self) -> wit::Agent;
+    fn orders(&self) -> Option<String>;
     fn context(&self) -> Vec<wit::Document>;
     fn frozen(&self) -> Vec<wit::Document>;
     fn reports(&self) -> Vec<wit::Report>;
@@ -78,7 +86,8 @@ impl Role {
 
     /// Runs an assignment, and returns the report that the role ends with. No one has judged it.
     pub async fn run(&self, task: &str, host: Arc<dyn RoleHost>) -> Result<String, Halt> {
-        let mut wasi = self.wants.wasi.then(|| imports::role_wasi(&host.pen().assignment));
+        let mut wasi =
+            self.wants.wasi.then(|| imports::repeatable_wasi(&host.pen().assignment.to_string()));
         let state = RoleState { host, conversations: 0, said_bytes: 0 };
         let mut store = Guest::store(self.pre.engine(), state, limits::THINK_TIME);
         if let Some(wasi) = &mut wasi {

@@ -44,6 +44,9 @@ pub trait ToolHost: Send + Sync {
         keep: Scope,
     ) -> Result<wit::CommandOutcome, wit::Error>;
 
+    async fn ask(&self, peer: &str, question: String) -> Result<String, wit::Error>;
+    fn set_flag(&self, flag: &str) -> Result<(), wit::Error>;
+
     /// Writes or deletes a file of the view, and records that.
     fn change(&self, path: &RelPath, content: Option<&[u8]>) -> Result<(), wit::Error>;
 }
@@ -110,7 +113,7 @@ pub struct Tool {
 }
 
 impl Tool {
-    fn new(described: wit::Tool) -> Result<Self, String> {
+    pub fn new(described: wit::Tool) -> Result<Self, String> {
         let name = &described.name;
         let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
         if !(1..=64).contains(&name.len()) || !name.chars().all(is_plain) {
@@ -130,6 +133,15 @@ impl Tool {
             jsonschema::options().with_pattern_options(jsonschema::PatternOptions::regex());
         let validator = options.build(&schema).map_err(|error| invalid(error.to_string()))?;
         Ok(Self { described, schema, validator })
+    }
+
+    /// A result from outside any component, held to the same limit.
+    pub fn limit(&self, result: Result<String, String>) -> Result<String, String> {
+        let limited = |text| {
+            within_text_limit(text)
+                .map_err(|failure| format!("`{}` {failure}", self.described.name))
+        };
+        result.map_or_else(|text| Err(limited(text)?), limited)
     }
 
     fn time(&self, toolset: &Toolset) -> Duration {

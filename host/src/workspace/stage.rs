@@ -93,7 +93,12 @@ impl Stage {
     /// A private view of the stage as it is now, which may write `scope` except for `closed`.
     /// Dropping it unmerged discards its changes and frees its files for others.
     pub fn view(&self, author: AgentName, scope: Scope, closed: Vec<Closed>) -> View {
-        View::new(self.shared.clone(), author, scope, closed)
+        View::new(self.shared.clone(), author, scope, closed, None)
+    }
+
+    /// A view of any tree of this stage's, through which nothing can be written.
+    pub fn reader(&self, name: AgentName, tree: Tree) -> View {
+        View::new(self.shared.clone(), name, Scope::default(), Vec::new(), Some(tree))
     }
 
     /// Takes in a view's own changes, and returns them. The view accepts no more.

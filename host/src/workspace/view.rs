@@ -60,10 +60,11 @@ impl View {
         author: AgentName,
         scope: Scope,
         closed: Vec<Closed>,
+        start: Option<Tree>,
     ) -> Self {
         let (began, start) = {
             let mut stage = stage.lock();
-            (stage.claims.tick(), stage.tree.clone())
+            (stage.claims.tick(), start.unwrap_or_else(|| stage.tree.clone()))
         };
         let work = Work {
             tree: start.clone(),

@@ -126,7 +126,7 @@ mod tests {
         #[test]
         fn decoding_loses_nothing(
             start in prop::sample::select(&["", "\u{feff}", "é", "\u{f7e9}"][..]),
-            mark in prop::sample::select(&[&b""[..], b"\xFF\xFE", b"\xFE\xFF"][..]),
+            mark in prop::sample::select(vec![&b""[..], b"\xFF\xFE", b"\xFE\xFF"]),
             rest in prop::collection::vec(1..=255u8, 0..12),
         ) {
             let bytes = [mark, start.as_bytes(), &rest].concat();

@@ -18,7 +18,7 @@ pub struct Brief {
 
 impl Brief {
     /// `charter` says what the role does. The agent's scope, style, instructions and context, the
-    /// task and the reports that came before are added to it.
+    /// task, the reports that came before and its orders are added to it.
     pub fn new(charter: &str, task: &str) -> Self {
         let me = team::me();
         let mut system = vec![charter.to_owned()];
@@ -27,6 +27,9 @@ impl Brief {
         }
         if toolbox::tools().iter().any(|tool| tool.name == "run_command") {
             system.push(format!("Commands: {}.", me.commands.join(", ")));
+        }
+        for (label, names) in [("Peers", &me.peers), ("Flags", &me.flags)] {
+            system.extend((!names.is_empty()).then(|| format!("{label}: {}.", names.join(", "))));
         }
         if let Some(verify) = &me.verify {
             system.push(format!("The host itself runs the command `{verify}`."));
@@ -42,6 +45,7 @@ impl Brief {
         for report in team::reports() {
             brief.section(&format!("From {}", report.agent), &report.text);
         }
+        brief.section("For you now", &team::orders().unwrap_or_default());
         brief
     }
 

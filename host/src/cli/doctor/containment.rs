@@ -8,9 +8,8 @@ use super::{Findings, Health};
 use crate::{
     base::{AgentName, Home},
     confine,
-    journal::Observer,
     report::Progress,
-    run::{Cast, Workbench},
+    run::{Cast, Extensions, Workbench},
     team::{Plan, SandboxMode, Tier},
 };
 
@@ -73,7 +72,7 @@ async fn workbench(home: &Home, dir: &Path) -> Result<Workbench, Box<dyn Error>>
         fs::write(workspace.join(file), TEAM)?;
     }
     let plan = Arc::new(Plan::load(&workspace)?);
-    let progress: Arc<dyn Observer> = Arc::new(Progress::new(false));
-    let cast = Cast::load(&plan, home, &progress).await?;
+    let cast =
+        Cast::load(&plan, &Extensions::default(), home, Arc::new(Progress::new(false))).await?;
     Ok(Workbench::open(&plan, &cast, &AgentName::new("probe")?, home, &dir.join("work")).await?)
 }

@@ -6,10 +6,9 @@ use super::{Findings, Health};
 use crate::{
     base::{Home, text},
     cli::check::warnings,
-    journal::Observer,
     model,
     report::Progress,
-    run::{Cast, Minds, Request, Site, StartError},
+    run::{Cast, Extensions, Minds, Request, Site, StartError},
     team::{Plan, TrustStore},
 };
 
@@ -21,8 +20,10 @@ pub async fn examine(
     findings: &mut Findings,
 ) -> Option<()> {
     findings.add(Health::Ok, "team file", &plan.flow);
-    let progress: Arc<dyn Observer> = Arc::new(Progress::new(false));
-    let cast = findings.need("components", Cast::load(&plan, home, &progress).await)?;
+    let cast = findings.need(
+        "components",
+        Cast::load(&plan, &Extensions::default(), home, Arc::new(Progress::new(false))).await,
+    )?;
     findings.add(Health::Ok, "components", text::list(cast.components().keys()));
     for warning in warnings(&plan, &cast) {
         findings.add(Health::Warn, "team file", warning);
@@ -40,7 +41,7 @@ pub async fn examine(
     for warning in site.stage.warnings() {
         findings.add(Health::Warn, "stage", warning);
     }
-    for baseline in findings.need("verify", site.baselines(&drop).await)? {
+    for baseline in findings.need("verify", site.baselines(&plan, &drop).await)? {
         findings.add(
             if baseline.passed { Health::Ok } else { Health::Warn },
             "verify",
@@ -56,11 +57,11 @@ fn models(plan: &Plan, request: &Request, home: &Home, findings: &mut Findings) 
         Err(error @ StartError::Trust(_)) => return findings.add(Health::Fail, "trust", error),
         Err(error) => return findings.add(Health::Fail, "model", error),
     };
-    let specs: Vec<_> = plan.agents.keys().filter_map(|agent| minds.spec(agent)).collect();
+    let specs: Vec<_> = plan.all_agents().filter_map(|agent| minds.spec(agent)).collect();
     for spec in specs.iter().filter(|spec| spec.key_env.is_some()) {
         findings.need("model", model::check_loopback_owner(&spec.url));
     }
     let labels: BTreeSet<_> = specs.iter().map(|spec| &spec.label).collect();
-    let chosen = if labels.is_empty() { "scripted".into() } else { text::list(labels) };
+    let chosen = if labels.is_empty() { "none is asked".into() } else { text::list(labels) };
     findings.add(Health::Ok, "model", note.unwrap_or(chosen));
 }

@@ -15,7 +15,16 @@ use toml::Value;
 use super::{Code, Failure, Output};
 use crate::report::{PLAIN, paint};
 
-pub fn init(folder: &Path, output: Output) -> Result<Code, Failure> {
+const CAPTAIN: &str = r#"
+[agents.captain]  # splits the task among clones of its crew
+role = "captain"
+crew = ["scout", "qa", "coder", "reviewer"]
+
+[agents.scout]
+role = "scout"
+"#;
+
+pub fn init(folder: &Path, has_captain: bool, output: Output) -> Result<Code, Failure> {
     let shown = folder.display();
     if !folder.is_dir() {
         return Err(Failure::usage(format!("{shown} is not a folder")));
@@ -28,8 +37,8 @@ pub fn init(folder: &Path, output: Output) -> Result<Code, Failure> {
     })?;
 
     let path = if folder == Path::new(".") { "team.toml".into() } else { folder.join("team.toml") };
-    let written =
-        File::create_new(&path).and_then(|mut file| file.write_all(team(&project).as_bytes()));
+    let written = File::create_new(&path)
+        .and_then(|mut file| file.write_all(team(&project, has_captain).as_bytes()));
     let path = path.display().to_string();
     written.map_err(|error| match error.kind() {
         io::ErrorKind::AlreadyExists => {
@@ -41,16 +50,22 @@ pub fn init(folder: &Path, output: Output) -> Result<Code, Failure> {
     let Project { language, test, .. } = &project;
     let json = json!({"status": "passed", "file": path, "language": language, "test": test});
     let team = shlex::try_quote(&path).unwrap_or_default();
+    let offer = match has_captain {
+        true => "",
+        false => {
+            "For larger tasks, `init --captain` writes a team that plans and codes in parallel.\n"
+        }
+    };
     let said = format!(
         "Wrote {path} for a {language} project, tested by `{test}`.\n\
          Try the set-up:  cave-host doctor {team}\n\
-         Start the work:  cave-host run {team} --task \"…\"\n"
+         Start the work:  cave-host run {team} --task \"…\"\n{offer}"
     );
     output.result(&json, || paint(PLAIN, &said))?;
     Ok(Code::Passed)
 }
 
-fn team(project: &Project) -> String {
+fn team(project: &Project, has_captain: bool) -> String {
     let run = Value::from(project.test.as_str());
     let test = match project.junit {
         Some(junit) => format!("{{ run = {run}, junit = {} }}", Value::from(junit)),
@@ -62,14 +77,18 @@ fn team(project: &Project) -> String {
         true => format!("freeze = {tests}  # closed to the coder, old tests too\n"),
         false => String::new(),
     };
+    let (flow, captain) = match has_captain {
+        true => ("captain", CAPTAIN),
+        false => ("qa >> coder >> reviewer", ""),
+    };
     format!(
         r#"[team]
-flow = "qa >> coder >> reviewer"
+flow = "{flow}"
 model = "auto"  # or "PROVIDER/NAME"
 
 [commands]
 test = {test}
-
+{captain}
 [agents.qa]
 role = "qa"
 scope = {tests}  # what it may write

@@ -61,6 +61,9 @@ pub fn request(spec: &ModelSpec, conversation: &Conversation) -> Value {
         Api::OpenaiResponses => responses::request(spec, conversation),
         Api::Anthropic => anthropic::request(spec, conversation),
     };
+    if let Some(schema) = conversation.schema.as_ref().filter(|_| spec.structured_output) {
+        json::merge(&mut body, &structured(spec.api, schema));
+    }
     json::merge(&mut body, &Value::Object(spec.extra.clone()));
     let (streams, has_tools) = (body["stream"] == true, !body["tools"].items().is_empty());
     if let Value::Object(fields) = &mut body {
@@ -72,6 +75,21 @@ pub fn request(spec: &ModelSpec, conversation: &Conversation) -> Value {
         });
     }
     body
+}
+
+fn structured(api: Api, schema: &Value) -> Value {
+    match api {
+        Api::OpenaiChat => {
+            let schema = json!({ "name": "reply", "schema": schema, "strict": true });
+            json!({ "response_format": { "type": "json_schema", "json_schema": schema } })
+        }
+        Api::OpenaiResponses => {
+            json!({ "text": { "format": { "type": "json_schema", "name": "reply", "schema": schema, "strict": true } } })
+        }
+        Api::Anthropic => {
+            json!({ "output_config": { "format": { "type": "json_schema", "schema": schema } } })
+        }
+    }
 }
 
 /// The most output that a request allows, whether `max_output` or `extra` set it.

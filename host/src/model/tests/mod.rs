@@ -23,6 +23,7 @@ fn spec(api: Api) -> ModelSpec {
 fn conversation() -> Conversation {
     let schema = json!({ "type": "object" });
     Conversation {
+        schema: None,
         system: "Be brief.".into(),
         tools: vec![ToolSpec { name: "read".into(), description: "Reads.".into(), schema }],
         turns: vec![Turn::User("go".into())],

@@ -1,5 +1,9 @@
 //! One run of a `verify` command, and what can be read from it.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::junit::Tests;
 use crate::{
     base::text,
@@ -60,14 +64,16 @@ impl Check {
         if let Some(tests) = self.tests() {
             return tests.is_empty();
         }
-        let says_so = |line: &str| {
-            let line = line.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
-            let starts = ["ran 0 tests", "no tests ran", "no tests found", "no test files found"];
-            starts.iter().any(|start| line.starts_with(start))
-                || line.ends_with("ℹ tests 0")
-                || line == "tests 0"
-        };
-        self.outcome.output.lines().any(says_so)
+        static NONE: LazyLock<Regex> = LazyLock::new(|| {
+            words(r"^[ =#-]*(ran 0 tests|no tests (ran|found)|no test files found|(ℹ )?tests 0$)")
+        });
+        // One suite of several may be empty.
+        static SOME: LazyLock<Regex> = LazyLock::new(|| {
+            words(
+                r"^[ =#-]*(ran [1-9][0-9]* tests?|(ℹ )?tests [1-9][0-9]*$)|(^| )[1-9][0-9]* (passed|failed)",
+            )
+        });
+        NONE.is_match(&self.outcome.output) && !SOME.is_match(&self.outcome.output)
     }
 
     /// Such as "`test` ended with exit 1".
@@ -99,4 +105,8 @@ impl Check {
             (false, None) => "fail".into(),
         }
     }
+}
+
+fn words(pattern: &str) -> Regex {
+    Regex::new(&format!("(?imR){pattern}")).expect("the pattern is valid")
 }

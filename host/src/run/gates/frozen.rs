@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use crate::{
     base::{AgentName, RelPath, Scope},
-    team::Agent,
+    team::{Agent, Duty, Verify},
     workspace::{Closed, Tree},
 };
 
@@ -15,33 +15,60 @@ use crate::{
 pub struct Frozen(Mutex<BTreeMap<AgentName, Tests>>);
 
 struct Tests {
+    /// The qa, or the one that it is a clone of.
+    owner: AgentName,
     files: BTreeSet<RelPath>,
-    globs: Option<Scope>,
+    globs: Scope,
+    verify: Option<Verify>,
     red: BTreeSet<String>,
+    /// Whether a coder has worked since, so that they must pass in the end.
+    is_due: bool,
 }
 
 impl Frozen {
+    /// If the qa's `freeze` holds none of its files, as after a slip of the keys, all are closed.
     pub fn freeze(&self, qa: &Agent, tree: &Tree, red: BTreeSet<String>) {
         let own = tree.changes().iter().filter(|(_, change)| change.author == qa.name);
-        let mut files: BTreeSet<_> = own.map(|(path, _)| path.clone()).collect();
-        files.retain(|file| qa.freeze.as_ref().is_none_or(|globs| globs.contains(file)));
-        self.0.lock().insert(qa.name.clone(), Tests { files, globs: qa.freeze.clone(), red });
+        let globs = qa.freeze.clone().unwrap_or_default();
+        let (listed, others): (BTreeSet<_>, _) =
+            own.map(|(path, _)| path.clone()).partition(|file| globs.contains(file));
+        let files = if listed.is_empty() { others } else { listed };
+        let (owner, verify) = (qa.origin.clone(), qa.verify.clone());
+        self.0
+            .lock()
+            .insert(qa.name.clone(), Tests { owner, files, globs, verify, red, is_due: false });
     }
 
-    pub fn closed(&self) -> Vec<Closed> {
+    pub fn has(&self, qa: &AgentName) -> bool {
+        self.0.lock().contains_key(qa)
+    }
+
+    pub fn coder_has_worked(&self) {
+        self.0.lock().values_mut().for_each(|tests| tests.is_due = true);
+    }
+
+    pub fn is_due(&self, qa: &AgentName) -> bool {
+        self.0.lock().get(qa).is_some_and(|tests| tests.is_due)
+    }
+
+    pub fn closed_to(&self, agent: &Agent) -> Vec<Closed> {
         let closed = |(qa, tests): (&AgentName, &Tests)| Closed {
             paths: tests.files.clone(),
-            globs: tests.globs.clone().unwrap_or_default(),
+            // Another qa may add tests of its own beside these.
+            globs: if agent.duty == Duty::Qa { Scope::default() } else { tests.globs.clone() },
             reason: format!("`{qa}` froze it; if a test is wrong, report STATUS:rejected and why"),
         };
-        self.0.lock().iter().map(closed).collect()
+        self.0.lock().iter().filter(|(_, tests)| tests.owner != agent.origin).map(closed).collect()
     }
 
     pub fn files(&self) -> BTreeSet<RelPath> {
         self.0.lock().values().flat_map(|tests| tests.files.clone()).collect()
     }
 
-    pub fn red_tests(&self) -> BTreeSet<String> {
-        self.0.lock().values().flat_map(|tests| tests.red.clone()).collect()
+    /// The tests, as far as a report named them, that made this very command red. `None` if none did.
+    pub fn red_under(&self, verify: &Verify) -> Option<BTreeSet<String>> {
+        let all = self.0.lock();
+        let red = all.values().filter(|tests| tests.verify.as_ref() == Some(verify));
+        red.map(|tests| tests.red.clone()).reduce(|a, b| &a | &b)
     }
 }

@@ -34,7 +34,9 @@ impl Tests {
             return Err("it holds no <testsuite>".into());
         }
         let mut tests = BTreeMap::new();
-        for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
+        // pytest leaves a case with no name for the test that it was stopped in.
+        let is_case = |node: &Node| node.has_tag_name("testcase") && node.has_attribute("name");
+        for case in document.descendants().filter(is_case) {
             let has = |tag| case.children().any(|child| child.has_tag_name(tag));
             let fate = match (has("failure") || has("error"), has("skipped")) {
                 (true, _) => Fate::Failed,

@@ -6,14 +6,22 @@ mod junit;
 mod red;
 mod verify;
 
-use std::{collections::BTreeSet, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    sync::Arc,
+};
 
 pub use check::Check;
 pub use frozen::Frozen;
 pub use red::red;
 pub use verify::verify;
 
-use crate::{base::text, journal::Changes, team::Plan};
+use crate::{
+    base::{AgentName, text},
+    journal::Changes,
+    team::Agent,
+};
 
 /// How a gate came out.
 pub struct Finding {
@@ -48,9 +56,9 @@ impl fmt::Display for Finding {
 
 /// Every change in the stage was made by an agent whose scope holds it. Views see to that at each
 /// write; this checks it again, on the very changes that would be applied.
-pub fn scope(plan: &Plan, changes: &Changes) -> Finding {
+pub fn scope(authors: &BTreeMap<AgentName, Arc<Agent>>, changes: &Changes) -> Finding {
     let strays = changes.iter().filter(|(path, change)| {
-        !plan.agents.get(&change.author).is_some_and(|agent| agent.scope.contains(path))
+        !authors.get(&change.author).is_some_and(|agent| agent.scope.contains(path))
     });
     let strays = text::list(strays.map(|(path, change)| format!("`{path}` by {}", change.author)));
     let result = match strays.is_empty() {

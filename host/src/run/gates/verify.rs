@@ -24,30 +24,30 @@ pub async fn verify(
     let commands = &session.site.commands;
     let now = commands.check(agent, verify, tree, record).await?;
     let ending = now.ending();
+    let red = session.frozen.red_under(verify);
     let result = match &now.report {
         None | Some(Err(_)) if !now.exited_zero() => Err(ending),
+        None if red.is_some() && now.ran_no_tests() => {
+            Err(format!("{ending}, but it ran no tests"))
+        }
         None => Ok(ending),
         Some(Err(fault)) => Err(format!("{ending}, but {fault}")),
         Some(Ok(tests)) => {
             let before = commands.recall(agent, verify, &tree.without(|_, _| true), record).await?;
-            let tolerant = session.plan.commands[&verify.command].baseline == Baseline::Tolerate;
-            let old = before.tests().filter(|_| tolerant);
-            compare(&now, tests, old, &session.frozen.red_tests())
+            let red = turned_green(tests, before.tests(), &red.unwrap_or_default());
+            let old = before.tests().filter(|_| verify.spec.baseline == Baseline::Tolerate);
+            compare(&now, tests, old)
+                .and_then(|summary| red.map(|()| summary).map_err(|why| format!("{ending}; {why}")))
         }
     };
     if result.is_ok() {
-        session.verified.lock().insert((agent.name.clone(), tree.digest()));
+        session.verified.lock().insert((verify.clone(), tree.digest()));
     }
     Ok(Finding::new(result, Some(&now)))
 }
 
 /// Judges test by test. `old` is the baseline, if its failures may stand.
-fn compare(
-    now: &Check,
-    tests: &Tests,
-    old: Option<&Tests>,
-    red_tests: &BTreeSet<String>,
-) -> Result<String, String> {
+fn compare(now: &Check, tests: &Tests, old: Option<&Tests>) -> Result<String, String> {
     let ending = now.ending();
     let refuse = |what: &str, names: Vec<&str>| match names[..] {
         [] => Ok(()),
@@ -56,11 +56,6 @@ fn compare(
     let is_old = |test: &&str| old.is_some_and(|old| old.fate(test) == Some(Fate::Failed));
     let (tolerated, failing): (Vec<_>, Vec<_>) = tests.failed().partition(is_old);
     refuse("failing", failing)?;
-    let red = red_tests.iter().map(String::as_str);
-    refuse(
-        "new tests skipped",
-        red.filter(|test| tests.fate(test) == Some(Fate::Skipped)).collect(),
-    )?;
 
     let passed = text::count(tests.passed().count(), "test");
     if tests.passed().next().is_none() {
@@ -79,4 +74,23 @@ fn compare(
         once_passed.filter(|test| tests.fate(test) != Some(Fate::Passed)).collect(),
     )?;
     Ok(format!("{ending}; {passed} passed, and {} failed before too", tolerated.len()))
+}
+
+/// Each red test has passed. One that stood for a file which could not be loaded is gone from the
+/// report, and then tests that are new since must have passed in its place.
+fn turned_green(
+    tests: &Tests,
+    before: Option<&Tests>,
+    red: &BTreeSet<String>,
+) -> Result<(), String> {
+    let is_new =
+        |test: &str| !red.contains(test) && before.is_none_or(|old| old.fate(test).is_none());
+    let is_replaced = tests.passed().any(is_new);
+    let unproven = red
+        .iter()
+        .filter(|test| tests.fate(test).map_or(!is_replaced, |fate| fate != Fate::Passed));
+    match text::one_line(&text::list(unproven), 600) {
+        none if none.is_empty() => Ok(()),
+        names => Err(format!("new tests skipped or not run: {names}")),
+    }
 }

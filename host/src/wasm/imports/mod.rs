@@ -5,6 +5,7 @@ mod folders;
 mod http;
 mod log;
 mod model;
+mod peers;
 mod team;
 mod toolbox;
 mod wasi;
@@ -15,7 +16,7 @@ pub use folders::{Folders, Scratch};
 pub use http::Http;
 pub use log::Log;
 pub use model::Thread;
-pub use wasi::{role_wasi, tool_wasi};
+pub use wasi::{repeatable_wasi, tool_wasi};
 
 use super::{bindings::tool::cave::plugin::types, guest::Guest};
 

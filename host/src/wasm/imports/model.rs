@@ -47,7 +47,7 @@ impl HostConversation for Guest<RoleState> {
         let host = &self.state.host;
         host.pen().record(Event::ConversationOpened { conversation: id, system: system.clone() });
         let tools = host.tools().into_iter().map(|(_, spec)| spec).collect();
-        let conversation = Conversation { system, tools, turns: Vec::new() };
+        let conversation = Conversation { system, tools, turns: Vec::new(), schema: host.schema() };
         Ok(self.table.push(Thread { id, conversation })?)
     }
 

@@ -15,6 +15,10 @@ impl Host for Guest<RoleState> {
         Ok(self.state.host.me())
     }
 
+    fn orders(&mut self) -> Result<Option<String>> {
+        Ok(self.state.host.orders())
+    }
+
     fn context(&mut self) -> Result<Vec<Document>> {
         Ok(self.state.host.context())
     }

@@ -7,7 +7,6 @@ use wasmtime_wasi::{Deterministic, FsPerms, HostMonotonicClock, HostWallClock, W
 use super::Scratch;
 use crate::{
     base::{RelPath, Sha256},
-    journal::AssignmentId,
     wasm::{Access, wit::Effect},
     workspace::Kind,
 };
@@ -47,9 +46,10 @@ fn unicode((name, value): (std::ffi::OsString, std::ffi::OsString)) -> Option<(S
     name.into_string().ok().zip(value.into_string().ok())
 }
 
-/// A role gets a frozen clock and seeded randomness, so the same answers make it act the same.
-pub fn role_wasi(assignment: &AssignmentId) -> WasiCtxBuilder {
-    let blocks = (0..128).map(|block| Sha256::of(format!("{assignment} {block}")));
+/// Roles and conditions get a frozen clock and seeded randomness, so the same answers make them
+/// act the same.
+pub fn repeatable_wasi(seed: &str) -> WasiCtxBuilder {
+    let blocks = (0..128).map(|block| Sha256::of(format!("{seed} {block}")));
     let noise: Vec<u8> = blocks.flat_map(|hash| *hash.as_bytes()).collect();
     let mut wasi = WasiCtxBuilder::new();
     wasi.wall_clock(Frozen)

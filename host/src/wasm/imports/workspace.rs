@@ -108,7 +108,7 @@ impl Access {
     }
 
     /// Records an error that is a denial.
-    fn refused(&self, error: Error) -> Error {
+    pub(super) fn refused(&self, error: Error) -> Error {
         match error {
             Error::Denied(why) => self.deny(why),
             error => error,

@@ -1,0 +1,159 @@
+//! A captain's task graph, and the guardrails on it. An error is for the captain to read.
+
+mod read;
+
+use std::collections::BTreeSet;
+
+use crate::base::{AgentName, RelPath, Scope, text};
+
+/// A member of the crew, as far as a graph must respect it.
+#[derive(Clone, Debug)]
+pub struct Hand {
+    pub name: AgentName,
+    pub craft: Craft,
+    pub scope: Scope,
+    /// The name of its `verify` command.
+    pub verify: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Craft {
+    Scouts,
+    Tests,
+    Reviews,
+    Works,
+}
+
+#[derive(Clone, Debug)]
+pub struct Task {
+    pub id: String,
+    pub hand: Hand,
+    pub prompt: String,
+    /// Never wider than its agent's.
+    pub scope: Scope,
+    /// A command's name and arguments, in place of its agent's.
+    pub verify: Option<Vec<String>>,
+    pub context: Vec<RelPath>,
+    /// The ids of the tasks that it waits for.
+    pub after: Vec<String>,
+}
+
+impl Task {
+    /// The review that follows a repair which no reviewer asked for.
+    pub fn review(hand: &Hand) -> Self {
+        let (id, prompt) = (format!("({})", hand.name), "Review the repaired work.".into());
+        let (context, after) = Default::default();
+        Self {
+            id,
+            hand: hand.clone(),
+            prompt,
+            scope: hand.scope.clone(),
+            verify: None,
+            context,
+            after,
+        }
+    }
+}
+
+/// What a graph is checked against.
+#[derive(Clone)]
+pub struct Rules {
+    pub crew: Vec<Hand>,
+    pub commands: Vec<String>,
+    /// The ids of earlier rounds. With any, the graph is a repair.
+    pub earlier: Vec<String>,
+}
+
+/// The tasks of a reply, each after those that it waits for.
+pub fn check(said: &str, rules: &Rules) -> Result<Vec<Task>, String> {
+    let tasks = sorted(read::tasks(said, rules)?)?;
+    let waits = waits(&tasks);
+    for (later, task) in tasks.iter().enumerate() {
+        for (_, other) in tasks[..later].iter().enumerate().filter(|(at, _)| !waits[later][*at]) {
+            if let Some(path) = task.scope.shared_path(&other.scope) {
+                return Err(format!(
+                    "tasks `{}` and `{}` run at once and may both write `{path}`; give them \
+                     separate scopes, or order them with `after`",
+                    other.id, task.id
+                ));
+            }
+        }
+    }
+    if rules.earlier.is_empty() {
+        no_gate_is_skipped(&tasks, &waits, &rules.crew)?;
+    } else if tasks.iter().all(|task| task.scope.is_empty()) {
+        return Err("a repair needs a task that can change files".into());
+    }
+    Ok(tasks)
+}
+
+/// For each task, the places of those that it waits for among these.
+pub fn edges(tasks: &[Task]) -> Vec<Vec<usize>> {
+    let place = |id: &String| tasks.iter().position(|task| task.id == *id);
+    let places = |task: &Task| BTreeSet::from_iter(task.after.iter().filter_map(place));
+    tasks.iter().map(|task| places(task).into_iter().collect()).collect()
+}
+
+/// For each of sorted tasks, whether it waits for each other, directly or not.
+pub fn waits(tasks: &[Task]) -> Vec<Vec<bool>> {
+    let mut waits = Vec::<Vec<bool>>::new();
+    for direct in edges(tasks) {
+        let is_before = |at| direct.iter().any(|before| *before == at || waits[*before][at]);
+        waits.push((0..tasks.len()).map(is_before).collect());
+    }
+    waits
+}
+
+/// Keeps the captain's order as far as it can.
+fn sorted(mut left: Vec<Task>) -> Result<Vec<Task>, String> {
+    let mut sorted = Vec::new();
+    while !left.is_empty() {
+        let edges = edges(&left);
+        let Some(free) = edges.iter().position(Vec::is_empty) else {
+            // Each waits for another, so following first waits must come round.
+            let mut path = vec![0];
+            while let Some(next) = path.last().map(|at| edges[*at][0]) {
+                if let Some(start) = path.iter().position(|seen| *seen == next) {
+                    let cycle =
+                        path[start..].iter().chain([&next]).map(|at| format!("`{}`", left[*at].id));
+                    return Err(format!(
+                        "`after` has a cycle: {}",
+                        cycle.collect::<Vec<_>>().join(" waits for ")
+                    ));
+                }
+                path.push(next);
+            }
+            break;
+        };
+        sorted.push(left.remove(free));
+    }
+    Ok(sorted)
+}
+
+/// A crew with a qa works test first, and one with a reviewer leaves no change unreviewed.
+fn no_gate_is_skipped(tasks: &[Task], waits: &[Vec<bool>], crew: &[Hand]) -> Result<(), String> {
+    let who =
+        |craft| text::list(crew.iter().filter(|hand| hand.craft == craft).map(|hand| &hand.name));
+    let with = |craft| (0..tasks.len()).filter(move |at| tasks[*at].hand.craft == craft);
+    let (testers, reviewers) = (who(Craft::Tests), who(Craft::Reviews));
+    for (at, task) in tasks.iter().enumerate().filter(|(_, task)| !task.scope.is_empty()) {
+        let (id, craft) = (&task.id, task.hand.craft);
+        if craft == Craft::Works
+            && !testers.is_empty()
+            && !with(Craft::Tests).any(|qa| waits[at][qa])
+        {
+            return Err(format!(
+                "task `{id}` skips the red gate; put it `after` a task for {testers}"
+            ));
+        }
+        if craft != Craft::Reviews
+            && !reviewers.is_empty()
+            && !with(Craft::Reviews).any(|review| waits[review][at])
+        {
+            return Err(format!(
+                "task `{id}` skips the verdict gate; add a task for {reviewers} `after` it"
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,138 @@
+//! A reply in YAML or JSON to tasks, each checked on its own.
+
+use serde_json::Value;
+
+use super::{Craft, Hand, Rules, Task};
+use crate::base::{RelPath, Scope, text};
+
+/// Checking a graph takes time in proportion to the cube of its size.
+const MAX_TASKS: usize = 128;
+const MAX_GLOBS: usize = 64;
+
+const KEYS: [&str; 7] = ["id", "agent", "prompt", "scope", "verify", "context", "after"];
+
+pub fn tasks(said: &str, rules: &Rules) -> Result<Vec<Task>, String> {
+    let document = document(said)?;
+    let entries =
+        document.get("tasks").unwrap_or(&document).as_array().filter(|all| !all.is_empty());
+    let entries = entries.ok_or("expected `tasks`, a list of one or more tasks")?;
+    if entries.len() > MAX_TASKS {
+        return Err(format!("a graph has at most {MAX_TASKS} tasks"));
+    }
+    let mut tasks = Vec::<Task>::new();
+    for (at, entry) in entries.iter().enumerate() {
+        let task = task(entry, rules).map_err(|fault| format!("tasks[{at}]{fault}"))?;
+        if tasks.iter().map(|task| &task.id).chain(&rules.earlier).any(|id| *id == task.id) {
+            return Err(format!("tasks[{at}].id: `{}` is taken; give each task a new id", task.id));
+        }
+        tasks.push(task);
+    }
+    let ids = || tasks.iter().map(|task| &task.id).chain(&rules.earlier).map(String::as_str);
+    for (at, task) in tasks.iter().enumerate() {
+        if let Some(unknown) = task.after.iter().find(|id| !ids().any(|known| known == *id)) {
+            let hint = text::one_line(&text::suggest(unknown, ids()), 300);
+            return Err(format!("tasks[{at}].after: there is no task `{unknown}`; {hint}"));
+        }
+    }
+    Ok(tasks)
+}
+
+/// The graph without any prose before it or fence around it. Lines keep their numbers.
+fn document(said: &str) -> Result<Value, String> {
+    let is_fence = |line: &&str| line.starts_with("```");
+    let is_start = |line: &&str| line.starts_with(['{', '[']) || line.starts_with("tasks:");
+    let fence = said.lines().position(|line| is_fence(&line)).map(|at| at + 1);
+    let start =
+        fence.into_iter().chain(said.lines().position(|line| is_start(&line))).min().unwrap_or(0);
+    let lines = said.lines().skip(start).take_while(|line| !is_fence(line));
+    let body = "\n".repeat(start) + &lines.collect::<Vec<_>>().join("\n");
+    serde_json::from_str(&body).or_else(|_| serde_saphyr::from_str(&body)).map_err(|error| {
+        format!(
+            "this is not YAML or JSON: {}",
+            text::one_line(&error.without_snippet().to_string(), 300)
+        )
+    })
+}
+
+/// The error starts with the key that it is about, as `.scope: …`.
+fn task(entry: &Value, rules: &Rules) -> Result<Task, String> {
+    let fields = entry.as_object().ok_or(": expected a task, with `id`, `agent` and `prompt`")?;
+    if let Some(key) = fields.keys().find(|key| !KEYS.contains(&key.as_str())) {
+        return Err(format!(
+            ".{}: unknown key; {}",
+            text::one_line(key, 40),
+            text::suggest(key, KEYS)
+        ));
+    }
+    let many =
+        |key: &str| texts(&entry[key]).ok_or(format!(".{key}: expected text, or a list of texts"));
+    let one = |key: &str| scalar(&entry[key]).ok_or(format!(".{key}: expected text"));
+
+    let (id, name) = (text::one_line(&one("id")?, 64), one("agent")?);
+    let hand = rules.crew.iter().find(|hand| hand.name.as_str() == name).ok_or_else(|| {
+        let hint = text::suggest(&name, rules.crew.iter().map(|hand| hand.name.as_str()));
+        format!(".agent: `{}` is not in the crew; {hint}", text::one_line(&name, 64))
+    })?;
+    let context = many("context")?.iter().map(|path| RelPath::new(path)).collect::<Result<_, _>>();
+    let verify = many("verify")?.join(" ");
+    Ok(Task {
+        id,
+        prompt: one("prompt")?,
+        scope: scope(&many("scope")?, hand).map_err(|fault| format!(".scope: {fault}"))?,
+        verify: command(&verify, hand, rules).map_err(|fault| format!(".verify: {fault}"))?,
+        context: context.map_err(|fault| format!(".context: {fault}"))?,
+        after: many("after")?.iter().map(|id| text::one_line(id, 64)).collect(),
+        hand: hand.clone(),
+    })
+}
+
+fn scope(globs: &[String], hand: &Hand) -> Result<Scope, String> {
+    if globs.len() > MAX_GLOBS {
+        return Err(format!("at most {MAX_GLOBS} globs"));
+    }
+    let scope = Scope::new(globs).map_err(|error| error.to_string())?;
+    match scope.stray_from(&hand.scope) {
+        _ if globs.is_empty() => Ok(hand.scope.clone()),
+        Some(glob) => Err(format!(
+            "`{glob}` is outside the scope of `{}`, which is {}",
+            hand.name, hand.scope
+        )),
+        None => Ok(scope.within(&hand.scope)),
+    }
+}
+
+/// A task may narrow its agent's command with arguments, but not swap it for an easier one.
+fn command(line: &str, hand: &Hand, rules: &Rules) -> Result<Option<Vec<String>>, String> {
+    let words = shlex::split(line).ok_or("its quotes do not match")?;
+    let Some(name) = words.first() else { return Ok(None) };
+    match &hand.verify {
+        _ if hand.craft == Craft::Scouts => Err("a scout has no work to verify".into()),
+        Some(own) if own != name => Err(format!(
+            "`{}` verifies with `{own}`; start with that, and add only arguments",
+            hand.name
+        )),
+        None if !rules.commands.contains(name) => {
+            let hint = text::suggest(name, rules.commands.iter().map(String::as_str));
+            Err(format!("`{}` is not a command; {hint}", text::one_line(name, 64)))
+        }
+        _ => Ok(Some(words)),
+    }
+}
+
+/// YAML reads an id such as `1` as a number.
+fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) if !text.trim().is_empty() => Some(text.trim().into()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+fn texts(value: &Value) -> Option<Vec<String>> {
+    match value {
+        Value::Null => Some(Vec::new()),
+        Value::String(text) if text.trim().is_empty() => Some(Vec::new()),
+        Value::Array(items) => items.iter().map(scalar).collect(),
+        one => scalar(one).map(|text| vec![text]),
+    }
+}

@@ -1,0 +1,153 @@
+//! Running a [`Team`].
+
+use std::{
+    fmt::{self, Display},
+    fs, future,
+    sync::{Arc, atomic::Ordering},
+    thread,
+};
+
+use super::{Event, IS_READY, Outcome, Sandbox, Team, Tool, build::Origin};
+use crate::{
+    base::{Home, text},
+    journal::{Observer, Record},
+    run::{self, Equipped, Extensions, Request, Run},
+    team::{Consent, Embedding, Plan, SandboxMode, Source},
+    wasm::{self, wit},
+};
+
+/// Why a run could not start. The message gives the cause and the cure.
+pub struct Error(String);
+
+fn error(cause: impl Display) -> Error {
+    Error(cause.to_string())
+}
+
+impl Team {
+    /// Puts the team to work, blocks until it is done, and applies its changes if the gates hold.
+    /// A run that starts and does not pass is an [`Outcome`], not an error.
+    pub fn run(&self, task: &str) -> Result<Outcome, Error> {
+        // On a thread of its own, since the caller's may belong to another async runtime.
+        thread::scope(|scope| {
+            let worker = scope.spawn(|| run::block_on(self.work(task)).map_err(error)?);
+            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    async fn work(&self, task: &str) -> Result<Outcome, Error> {
+        let home = Home::from_ambient_env().map_err(error)?;
+        run::recover(&home).map_err(error)?;
+        let plan = self.plan()?;
+        let request = Request {
+            task: Some(task.into()),
+            model: None,
+            script: self.script.clone().map(|text| Source { name: "the script".into(), text }),
+            consent: if let Origin::File(_) = self.origin {
+                Consent::Remembered
+            } else {
+                Consent::Anything
+            },
+            flags: self.flags.clone(),
+            extensions: self.extensions(&plan)?,
+            lacks_helper: !IS_READY.load(Ordering::Relaxed),
+            apply: self.apply,
+        };
+        let run =
+            Run::start(plan.into(), request, home, Arc::new(Listener(self.listener.clone()))).await;
+        Ok(Outcome::of(run.map_err(error)?.finish(future::pending()).await))
+    }
+
+    fn plan(&self) -> Result<Plan, Error> {
+        if let Some(name) = &self.clash {
+            return Err(error(format!("two different agents are called `{name}`; rename one")));
+        }
+        let sandbox = self.sandbox.map(|sandbox| match sandbox {
+            Sandbox::Required => SandboxMode::Required,
+            Sandbox::Fixture => SandboxMode::Fixture,
+            Sandbox::Host => SandboxMode::Host,
+        });
+        let embedding = Embedding { sandbox, runtimes: self.runtimes.keys().cloned().collect() };
+        match &self.origin {
+            Origin::File(file) if self.file.is_empty() => {
+                Plan::load_embedded(file, embedding).map_err(error)
+            }
+            Origin::File(_) => {
+                Err(error("a loaded team takes its keys and agents from its file alone"))
+            }
+            Origin::Workspace(folder) => {
+                let unusable =
+                    |why| error(format!("cannot use the workspace {}: {why}", folder.display()));
+                let file = fs::canonicalize(folder).map_err(unusable)?.join("team.toml");
+                let source = Source { name: "the team".into(), text: self.file.to_string() };
+                Plan::from_source(source, file, embedding).map_err(error)
+            }
+        }
+    }
+
+    fn extensions(&self, plan: &Plan) -> Result<Extensions, Error> {
+        let has_functions = !(self.tools.is_empty() && self.runtimes.is_empty());
+        if has_functions && !matches!(self.sandbox, Some(Sandbox::Fixture | Sandbox::Host)) {
+            return Err(error(
+                "functions run in this process with no sandbox, so choose `Sandbox::Fixture` or `Sandbox::Host`",
+            ));
+        }
+        for name in self.runtimes.keys() {
+            let Some(agent) = plan.all_agents().find(|agent| agent.name.as_str() == name) else {
+                let hint = text::suggest(name, plan.all_agents().map(|agent| agent.name.as_str()));
+                return Err(error(format!(
+                    "there is a runtime for `{name}`, who is not at work; {hint}"
+                )));
+            };
+            if agent.sandbox == SandboxMode::Required {
+                return Err(error(format!(
+                    "`{name}` requires a sandbox, so no function can answer for it"
+                )));
+            }
+        }
+        let tools = self.tools.iter().map(equipped).collect::<Result<_, _>>()?;
+        Ok(Extensions { tools, runtimes: self.runtimes.clone() })
+    }
+}
+
+fn equipped(
+    Tool { name, description, schema, is_external, function }: &Tool,
+) -> Result<Arc<Equipped>, Error> {
+    if crate::team::tool_names().any(|builtin| builtin == name) {
+        return Err(error(format!("`{name}` is a built-in tool; give yours another name")));
+    }
+    let described = wit::Tool {
+        name: name.clone(),
+        description: description.clone(),
+        input_schema: schema.to_string(),
+        effect: if *is_external { wit::Effect::External } else { wit::Effect::Read },
+        timeout_ms: None,
+    };
+    Ok(Equipped::function(wasm::Tool::new(described).map_err(error)?, function.clone()).into())
+}
+
+struct Listener(Option<Arc<dyn Fn(Event) + Send + Sync>>);
+
+impl Observer for Listener {
+    fn record(&self, record: &Record) {
+        if let Some(listener) = &self.0
+            && let Some(event) = Event::of(record)
+        {
+            listener(event);
+        }
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// As `Display`, so that an error returned from `main` reads well.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}

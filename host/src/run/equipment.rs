@@ -1,0 +1,146 @@
+//! Tools that are ready to call, and which of them an agent's list names.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use serde_json::Value;
+
+use super::cast::unusable;
+use crate::{
+    base::text,
+    team::{self, Agent, Component, Grants, Problem, SandboxMode, Toolset},
+    wasm::{Tool, ToolPlugin},
+};
+
+/// A function of the embedding program's. It runs in this process, with no sandbox.
+pub type Function<I> = Arc<dyn Fn(I) -> Result<String, String> + Send + Sync>;
+
+/// What a program that uses the library has registered.
+#[derive(Clone, Default)]
+pub struct Extensions {
+    pub tools: Vec<Arc<Equipped>>,
+    /// By agent.
+    pub runtimes: BTreeMap<String, Function<String>>,
+}
+
+pub struct Equipped {
+    pub tool: Tool,
+    pub body: Body,
+    pub toolset: Arc<Toolset>,
+}
+
+pub enum Body {
+    Component(Arc<ToolPlugin>),
+    Function(Function<Value>),
+}
+
+/// A toolset's name and tools.
+pub type Offer = (String, Vec<Arc<Equipped>>);
+
+impl Extensions {
+    pub(super) fn offers(&self) -> impl Iterator<Item = Offer> {
+        self.tools.iter().map(|tool| (tool.name().into(), vec![tool.clone()]))
+    }
+}
+
+impl Equipped {
+    pub fn function(tool: Tool, function: Function<Value>) -> Self {
+        let nothing = Component::new(&tool.described.name, Vec::new().into(), None);
+        Self {
+            tool,
+            body: Body::Function(function),
+            toolset: Toolset::new(nothing, Grants::default()).into(),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.tool.described.name
+    }
+
+    pub fn is_builtin(&self, name: &str) -> bool {
+        self.name() == name
+            && self.toolset.component.at.is_none()
+            && matches!(self.body, Body::Component(_))
+    }
+}
+
+/// Calls a function without holding up other agents. A panic costs only this call.
+pub async fn call<I: Send + 'static>(function: &Function<I>, input: I) -> Result<String, String> {
+    let function = function.clone();
+    let result = tokio::task::spawn_blocking(move || function(input)).await;
+    result.unwrap_or_else(|_| Err("the function panicked".into()))
+}
+
+pub(super) async fn equip(
+    plugin: ToolPlugin,
+    toolset: &Arc<Toolset>,
+) -> Result<Vec<Arc<Equipped>>, Problem> {
+    let tools = plugin.describe().await.map_err(|error| unusable(&toolset.component, &error))?;
+    let names = || tools.iter().map(|tool| tool.described.name.as_str());
+    if let Some((name, text)) =
+        toolset.fixtures.iter().find(|(name, _)| !names().any(|n| n == *name))
+    {
+        let what =
+            format!("there is a fixture for `{name}`, which is not a tool of this component");
+        return Err(Problem::new(text.span(), what, text::suggest(name, names())));
+    }
+    let plugin = Arc::new(plugin);
+    let equip = |tool| {
+        Arc::new(Equipped { tool, body: Body::Component(plugin.clone()), toolset: toolset.clone() })
+    };
+    Ok(tools.into_iter().map(equip).collect())
+}
+
+/// The tools that an agent's list names, in its order.
+pub(super) fn choose(
+    agent: &Agent,
+    offers: &[Offer],
+    problems: &mut Vec<Problem>,
+) -> Vec<Arc<Equipped>> {
+    let mut chosen: Vec<Arc<Equipped>> = Vec::new();
+    let all = || offers.iter().flat_map(|(_, tools)| tools);
+    for entry in &agent.tools {
+        let name = entry.get_ref();
+        let mut problem = |what: String, hint: &str| {
+            problems.push(Problem::new(
+                entry.span(),
+                format!("agent `{}` {what}", agent.name),
+                hint,
+            ));
+        };
+        let found: Vec<_> = match offers.iter().find(|(toolset, _)| toolset == name) {
+            // No component can stand in for a built-in tool just by taking its name.
+            _ if team::tool_names().any(|builtin| builtin == name) => {
+                all().filter(|tool| tool.is_builtin(name)).collect()
+            }
+            Some((_, tools)) => tools.iter().collect(),
+            None => all().filter(|tool| tool.name() == name).collect(),
+        };
+        if found.is_empty() {
+            let own =
+                offers.iter().map(|(name, _)| name.as_str()).chain(all().map(|tool| tool.name()));
+            let known: BTreeSet<_> =
+                own.chain(team::tool_names().map(|name| -> &str { name })).collect();
+            problem(format!("lists `{name}`, which is not a tool"), &text::suggest(name, known));
+        }
+        for tool in found {
+            match (&tool.body, chosen.iter().find(|earlier| earlier.name() == tool.name())) {
+                (Body::Function(_), _) if agent.sandbox == SandboxMode::Required => {
+                    problem(
+                        format!("requires a sandbox, and `{name}` is a function that runs in none"),
+                        "",
+                    );
+                }
+                (_, None) => chosen.push(tool.clone()),
+                (_, Some(earlier)) if Arc::ptr_eq(earlier, tool) => {}
+                _ => problem(
+                    format!("would have two tools named `{}`", tool.name()),
+                    "list just one of their components",
+                ),
+            }
+        }
+    }
+    chosen
+}

@@ -1,0 +1,92 @@
+//! A run from its first event to its last: the baseline, the flow, the final gates, the apply.
+
+use std::sync::Arc;
+
+use super::{apply, blocking, site::Baseline, unit::Unit};
+use crate::{
+    base::Home,
+    flow::Message,
+    journal::{Event, RunDir, Status, Summary},
+    wasm::Halt,
+    workspace,
+};
+
+/// A run that has started. However it goes from here, it ends with a [`Summary`].
+pub struct Run {
+    pub(super) unit: Arc<Unit>,
+    pub(super) flags: Vec<Message>,
+    pub(super) dir: RunDir,
+    pub(super) home: Home,
+    pub(super) apply: bool,
+}
+
+/// Why a run does not pass.
+struct Stop(Status, String);
+
+impl From<Halt> for Stop {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Paused(why) => Self(Status::Paused, why),
+            Halt::Objected(verdicts) => {
+                Self(Status::Failed, format!("the verdict gate failed: {verdicts}"))
+            }
+            _ => Self(Status::Failed, halt.to_string()),
+        }
+    }
+}
+
+impl Run {
+    pub fn dir(&self) -> &RunDir {
+        &self.dir
+    }
+
+    /// Does the work. When `interrupt` ends, every agent and command stops, but an apply does not.
+    pub async fn finish(self, interrupt: impl Future<Output = ()>) -> Summary {
+        let Self { unit, flags, dir, home, apply } = self;
+        let result = tokio::select! {
+            biased;
+            () = interrupt => Err(Stop(Status::Interrupted, "interrupted".into())),
+            halt = unit.ledger.out_of_time() => Err(halt.into()),
+            result = work(&unit, flags) => result,
+        };
+        unit.ledger.idle().await;
+
+        let journal = unit.session.journal.clone();
+        drop(unit);
+        let passed = result.is_ok();
+        journal.record(match result {
+            Ok(report) => Event::RunEnded { status: Status::Passed, report, error: None },
+            Err(Stop(status, why)) => {
+                Event::RunEnded { status, report: String::new(), error: Some(why) }
+            }
+        });
+        blocking(move || {
+            if passed && apply {
+                apply::apply(&dir, &journal, &home);
+            }
+            if let Err(error) = workspace::remove_tree(&dir.work()) {
+                journal.warn(format!("cannot remove {}: {error}", dir.work().display()));
+            }
+            journal.summary()
+        })
+        .await
+    }
+}
+
+async fn work(unit: &Arc<Unit>, flags: Vec<Message>) -> Result<String, Stop> {
+    let session = &unit.session;
+    let record = |event| session.journal.record(event);
+    flags.iter().cloned().map(Event::Message).for_each(record);
+    // Before any model call, so that a command that cannot start costs nothing.
+    let baselines = session.site.baselines(&session.plan, &record).await;
+    for Baseline { command, passed, summary } in
+        baselines.map_err(|why| Stop(Status::Refused, why))?
+    {
+        record(Event::Baseline { command, passed, summary });
+    }
+
+    let report = unit.run(Vec::new(), flags).await.result?;
+    session.final_gates().await?;
+    session.journal.check().map_err(|error| Stop(Status::Failed, error.to_string()))?;
+    Ok(report)
+}

@@ -1,0 +1,143 @@
+//! A leader drives the flow, one checked proposal at a time.
+//!
+//! Each step is an assignment of its own, briefed with how the team stands and not with all that
+//! has happened, so a step costs the same however long the run has been.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use super::{
+    judge::Mandate,
+    scheduler::Scheduler,
+    unit::{Brief, Unit},
+};
+use crate::{
+    base::{AgentName, text},
+    flow::{
+        Ending, Kind, Message, Outlook, Progress,
+        proposal::{self, Dispatch, Proposal},
+    },
+    team::Leader,
+    wasm::Halt,
+};
+
+/// How many of its own dispatches a leader is reminded of.
+const REMEMBERED: usize = 8;
+
+/// Shared among the reports that a leader reads at each step: about 6,000 tokens.
+const REPORT_BYTES: usize = 24 << 10;
+
+pub async fn lead(scheduler: &mut Scheduler, leader: &Leader) -> Result<String, Halt> {
+    let unit = scheduler.unit.clone();
+    let (member, mut members) = (&unit.cast.members[&leader.agent], Vec::<AgentName>::new());
+    for mention in unit.cast.plan.flow.members() {
+        members.extend((!members.contains(&mention.name)).then(|| mention.name.clone()));
+    }
+    let (roster, schema) = (roster(&unit, &members), Arc::new(proposal::schema(&members)));
+    let (mut recent, mut steps_left) = (VecDeque::new(), leader.max_steps);
+    loop {
+        let outlook = scheduler.settle().await?;
+        if let Some(halt) = scheduler.final_halt(&outlook) {
+            return Err(halt);
+        }
+        if steps_left == 0 && scheduler.halt(&outlook).is_some() {
+            let next = proposal::next(&scheduler.progress, &outlook);
+            let steps = leader.max_steps;
+            return Err(Halt::Failed(format!(
+                "{}: it used its `max_steps = {steps}` with the flow unfinished; {next}",
+                member.agent.name
+            )));
+        }
+
+        let progress = &scheduler.progress;
+        let orders =
+            format!("{roster}\n{}", standing(progress, &outlook, &members, &recent, steps_left));
+        let brief =
+            Brief { orders: Some(orders), reports: progress.handed().into(), ..Brief::default() };
+        let check = checker(&unit, progress.clone(), outlook, steps_left);
+        let mandate = Mandate::decide("proposal", check.clone(), Some(schema.clone()));
+        let said = unit.assign(member.clone(), brief, mandate).await.await.result?;
+        let dispatches = match check(&said).map_err(Halt::Failed)? {
+            Proposal::End { report } => return Ok(report),
+            Proposal::Dispatch(dispatches) => dispatches,
+        };
+
+        steps_left -= 1;
+        for Dispatch { step, prompt, path } in dispatches {
+            let to = scheduler.progress.member(step).as_str();
+            let message = Message::new(leader.agent.as_str(), to, Kind::Dispatch, &prompt);
+            recent.push_back(format!("- {to}: {}", text::one_line(&prompt, 160)));
+            scheduler.start(step, Some(message), path).await;
+        }
+        recent.drain(..recent.len().saturating_sub(REMEMBERED));
+        while scheduler.collect().await? {}
+    }
+}
+
+type Checker = Arc<dyn Fn(&str) -> Result<Proposal, String> + Send + Sync>;
+
+fn checker(unit: &Unit, progress: Progress, outlook: Outlook, steps_left: u32) -> Checker {
+    let tree = unit.session.site.stage.tree();
+    Arc::new(move |said| {
+        let proposal = proposal::check(said, &progress, &outlook)?;
+        if let Proposal::Dispatch(dispatches) = &proposal {
+            if steps_left == 0 {
+                return Err("you have no steps left; end with your report".into());
+            }
+            // From the stage, so a leader can show only what an agent could view for itself.
+            for path in dispatches.iter().filter_map(|dispatch| dispatch.path.as_ref()) {
+                tree.read(path).map_err(|error| format!("`path`: {error}"))?;
+            }
+        }
+        Ok(proposal)
+    })
+}
+
+fn roster(unit: &Unit, members: &[AgentName]) -> String {
+    let plan = &unit.cast.plan;
+    let line = |name: &AgentName| match plan.agents.get(name) {
+        Some(agent) => {
+            let rules = agent.rules.iter().map(|rule| format!("\n  rule: {rule}"));
+            format!("- {name}: {}{}\n", agent.summary(), rules.collect::<String>())
+        }
+        None => format!(
+            "- {name}: a team, {}\n",
+            text::one_line(&plan.teams[name].flow.to_string(), 200)
+        ),
+    };
+    format!("Flow: {}\nMembers:\n{}", plan.flow, members.iter().map(line).collect::<String>())
+}
+
+fn standing(
+    progress: &Progress,
+    outlook: &Outlook,
+    members: &[AgentName],
+    recent: &VecDeque<String>,
+    steps_left: u32,
+) -> String {
+    let reports: Vec<_> = progress.steps().filter_map(|step| progress.report(step)).collect();
+    let mut lines = Vec::new();
+    if !recent.is_empty() {
+        lines.push("Your last dispatches:".into());
+        lines.extend(recent.iter().cloned());
+    }
+    for report in &reports {
+        let verb = match report.ending {
+            Ending::Passed => "reported",
+            Ending::Objected => "asks for revision",
+            Ending::Failed => "failed",
+        };
+        lines.push(format!(
+            "{} {verb}:\n{}",
+            report.from,
+            text::clip(&report.text, REPORT_BYTES / reports.len())
+        ));
+    }
+    let open =
+        members.iter().filter(|name| proposal::step_for(name.as_str(), progress, outlook).is_ok());
+    let open = if steps_left == 0 { "no one".into() } else { text::list(open) };
+    lines.push(format!(
+        "Now {}. You may dispatch: {open}. Steps left: {steps_left}.",
+        proposal::next(progress, outlook)
+    ));
+    lines.join("\n")
+}

@@ -1,0 +1,105 @@
+//! A team at work, and what it hands its members.
+
+use std::{pin::Pin, sync::Arc};
+
+use super::{
+    Cast, assignment::Assignment, budget::Ledger, captain, cast::Member, judge::Mandate, leader,
+    scheduler::Scheduler, session::Session,
+};
+use crate::{
+    base::{AgentName, RelPath},
+    flow::{Kind, Message, Progress, Report},
+    team::Duty,
+    wasm::Halt,
+};
+
+/// One run of one team: the top one, or a nested one that has been given work.
+pub struct Unit {
+    pub session: Arc<Session>,
+    pub cast: Arc<Cast>,
+    pub ledger: Arc<Ledger>,
+    pub task: String,
+    /// Files that a leader put before this team, and so before all its agents.
+    pub files: Vec<RelPath>,
+}
+
+/// What a member is given, beside the task.
+#[derive(Clone, Default)]
+pub struct Brief {
+    pub orders: Option<String>,
+    pub reports: Vec<Report>,
+    pub files: Vec<RelPath>,
+    /// The flags that are set, for the conditions of a nested team.
+    pub flags: Vec<Message>,
+}
+
+/// How a member's work ended.
+pub struct Ended {
+    pub result: Result<String, Halt>,
+    /// The questions, answers and flags that its team's conditions may see.
+    pub said: Vec<Message>,
+}
+
+pub type Work = Pin<Box<dyn Future<Output = Ended> + Send>>;
+
+impl Unit {
+    /// Works through the team's flow, within its time.
+    pub async fn run(self: &Arc<Self>, reports: Vec<Report>, flags: Vec<Message>) -> Ended {
+        let plan = &self.cast.plan;
+        let task = Message::new(Message::USER, Message::TEAM, Kind::Task, &self.task);
+        let given = [task].into_iter().chain(flags).collect();
+        let mut scheduler =
+            Scheduler::new(self.clone(), Progress::new(&plan.flow, &plan.when, given, reports));
+        let work = async {
+            match &plan.leader {
+                Some(leader) => leader::lead(&mut scheduler, leader).await,
+                None => scheduler.drive().await,
+            }
+        };
+        let result = tokio::select! {
+            halt = self.ledger.out_of_time() => Err(halt),
+            result = work => result,
+        };
+        Ended { result, said: scheduler.flags() }
+    }
+
+    /// Sets a member of the flow to work. An agent's view is the stage as it is on return.
+    pub async fn begin(self: &Arc<Self>, name: &AgentName, brief: Brief) -> Work {
+        match self.cast.members.get(name) {
+            Some(member) if member.agent.duty == Duty::Captain => {
+                captain::command(self.clone(), member.clone(), brief)
+            }
+            Some(member) => self.assign(member.clone(), brief, Mandate::Work).await,
+            None => self.nest(self.cast.teams[name].clone(), brief),
+        }
+    }
+
+    /// Waits for a `parallel` slot. Only an agent at work holds one, never a team or a captain that
+    /// is waiting for others, so slots cannot deadlock.
+    pub async fn assign(
+        self: &Arc<Self>,
+        member: Arc<Member>,
+        brief: Brief,
+        mandate: Mandate,
+    ) -> Work {
+        let slot = self.ledger.slot().await;
+        let assignment = Assignment::new(self.clone(), member, brief, mandate);
+        Box::pin(async move {
+            let _slot = slot;
+            assignment.run().await
+        })
+    }
+
+    fn nest(&self, cast: Arc<Cast>, Brief { orders, reports, files, flags }: Brief) -> Work {
+        let unit = Arc::new(Self {
+            session: self.session.clone(),
+            ledger: Arc::new(Ledger::new(cast.plan.budget, Some(self.ledger.clone()))),
+            task: orders.map_or(self.task.clone(), |orders| {
+                format!("{}\n\nThis team's part: {orders}", self.task)
+            }),
+            files: [self.files.clone(), files].concat(),
+            cast,
+        });
+        Box::pin(async move { unit.run(reports, flags).await })
+    }
+}

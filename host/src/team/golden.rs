@@ -1,0 +1,131 @@
+//! Golden teams: copies, in `.cave/golden/`, of teams whose very bytes have passed a run.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use cap_std::{ambient_authority, fs::Dir};
+use serde::{Deserialize, Serialize};
+
+use super::{Embedding, Plan, Source, loader::Outer};
+use crate::base::{AgentName, RelPath, Sha256};
+
+const FOLDER: &str = ".cave/golden";
+const RECORD: &str = "golden.toml";
+const FORMAT: u32 = 1;
+
+/// A golden team's `golden.toml`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Golden {
+    format: u32,
+    pub name: String,
+    pub flow: String,
+    pub hash: Sha256,
+    /// The run that it passed.
+    pub run: String,
+    /// Whether that run's replies were scripted.
+    pub scripted: bool,
+    #[serde(skip)]
+    pub file: PathBuf,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum GoldenError {
+    #[error("there is no golden team `{0}`")]
+    Unknown(String),
+    #[error(
+        "the record of the golden team `{0}` is damaged, or from a newer cave-host; save it again"
+    )]
+    Record(String),
+    #[error(
+        "`{0}` is outside the team file's folder or has a reserved name, so it cannot be copied; move it"
+    )]
+    Part(String),
+    #[error("the team's files changed while they were being copied; try again")]
+    Changed,
+    #[error("cannot write {FOLDER}: {0}")]
+    Io(#[from] io::Error),
+}
+
+pub fn find(workspace: &Path, name: &str) -> Result<Golden, GoldenError> {
+    let folder = workspace.join(FOLDER).join(name);
+    let record = Some(folder.join(RECORD)).filter(|record| record.is_file());
+    let record = record.ok_or_else(|| GoldenError::Unknown(name.into()))?;
+    let golden =
+        Source::read_ambient(&record).ok().and_then(|source| toml::from_str(&source.text).ok());
+    let golden = golden.filter(|golden: &Golden| golden.format <= FORMAT);
+    let golden = golden.ok_or_else(|| GoldenError::Record(name.into()))?;
+    Ok(Golden { name: name.into(), file: folder.join("team.toml"), ..golden })
+}
+
+/// Sorted by name.
+pub fn list(workspace: &Path) -> Vec<Result<Golden, GoldenError>> {
+    let entries = fs::read_dir(workspace.join(FOLDER)).into_iter().flatten().flatten();
+    let mut names: Vec<_> =
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.retain(|name| AgentName::new(name).is_ok());
+    names.sort();
+    names.iter().map(|name| find(workspace, name)).collect()
+}
+
+/// Saves a team that passed `run`, in place of any of the same name.
+pub fn save(
+    plan: &Plan,
+    name: &AgentName,
+    run: &str,
+    scripted: bool,
+) -> Result<Golden, GoldenError> {
+    // Through a `Dir`, so that a `.cave` that is a link cannot carry the copy out of the workspace.
+    let workspace = Dir::open_ambient_dir(&plan.workspace, ambient_authority())?;
+    workspace.create_dir_all(FOLDER)?;
+    let all = workspace.open_dir(FOLDER)?;
+    let [draft, old] =
+        ["new", "old"].map(|which| format!(".{name}.{}.{which}", std::process::id()));
+    all.create_dir(&draft)?;
+
+    let (flow, file) =
+        (plan.flow.to_string(), plan.workspace.join(FOLDER).join(&draft).join("team.toml"));
+    let golden = Golden {
+        format: FORMAT,
+        name: name.to_string(),
+        flow,
+        hash: plan.hash,
+        run: run.into(),
+        scripted,
+        file,
+    };
+    let written = write(plan, &golden, &all.open_dir(&draft)?).and_then(|()| {
+        let replaces = all.rename(name.as_str(), &all, &old).is_ok();
+        all.rename(&draft, &all, name.as_str())?;
+        if replaces {
+            all.remove_dir_all(&old)?;
+        }
+        Ok(())
+    });
+    written.inspect_err(|_| drop(all.remove_dir_all(&draft)))?;
+    find(&plan.workspace, name.as_str())
+}
+
+fn write(plan: &Plan, golden: &Golden, copy: &Dir) -> Result<(), GoldenError> {
+    for part in &plan.parts {
+        let inside = RelPath::from_path(part)
+            .ok()
+            .filter(|path| ![RECORD, "team.toml"].contains(&path.as_str()));
+        let inside = inside.ok_or_else(|| GoldenError::Part(part.display().to_string()))?;
+        copy.create_dir_all(inside.parent().unwrap_or_default())?;
+        copy.write(&inside, fs::read(plan.file.with_file_name("").join(part))?)?;
+    }
+    copy.write("team.toml", &plan.source.text)?;
+    copy.write(RECORD, toml::to_string(golden).map_err(io::Error::other)?)?;
+
+    // The copy is read as a flow would read it, and must come to the bytes that passed.
+    let (workspace, team) = (plan.workspace.clone(), AgentName::new("golden").ok());
+    let outer = Outer { team, workspace, ..Outer::top(&plan.file, Embedding::default()) };
+    let copied = Plan::build(Source::read_ambient(&golden.file)?, golden.file.clone(), outer);
+    if copied.is_ok_and(|copied| copied.hash == plan.hash) {
+        Ok(())
+    } else {
+        Err(GoldenError::Changed)
+    }
+}

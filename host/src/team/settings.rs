@@ -1,0 +1,116 @@
+//! `[team]` and `[budget]`: what holds for the whole team.
+
+use std::{fs, path::Path};
+
+use super::{
+    Budget, SandboxMode, Task,
+    file::{BudgetTable, TeamTable, Text},
+    loader::Loader,
+};
+use crate::base::RelPath;
+
+/// The instance pool is reserved up front, in proportion to this.
+const MAX_PARALLEL: u32 = 256;
+
+impl Loader<'_> {
+    /// Returns the task and the deps. A nested team takes those, and its workspace, from the top.
+    pub(super) fn settings(
+        &mut self,
+        team: &TeamTable,
+        budget: BudgetTable,
+        file: &Path,
+    ) -> (Option<Task>, Option<Vec<RelPath>>) {
+        let is_top = self.within.team.is_none();
+        self.workspace(team.workspace.as_ref().filter(|_| is_top));
+        for file in fs::canonicalize(file).iter().map(|real| &**real).chain([file]) {
+            self.protect(file);
+            self.protect(&file.with_extension("lock"));
+        }
+        self.sandbox(team);
+        self.within.budget = self.budget(budget);
+        if let Some(own) = &team.scope {
+            let outer = self.within.scope.as_ref();
+            self.within.scope = Some(outer.map_or(own.0.clone(), |outer| own.0.within(outer)));
+        }
+        if is_top { (self.task(team), self.deps(team)) } else { (None, None) }
+    }
+
+    fn workspace(&mut self, written: Option<&Text>) {
+        let Some(written) = written else { return };
+        match fs::canonicalize(self.dir.join(written.get_ref())) {
+            Ok(real) if real.is_dir() => {
+                self.reach.path(&real, format!("read and change the files in `{written}`"));
+                self.within.workspace = real;
+            }
+            _ => {
+                let what = format!("the workspace `{written}` is not a folder");
+                self.problem(written.span(), what, "relative to the team file");
+            }
+        }
+    }
+
+    fn task(&mut self, team: &TeamTable) -> Option<Task> {
+        match (&team.task, &team.task_file) {
+            (Some(_), Some(file)) => {
+                self.problem(file.span(), "the team has both `task` and `task_file`", "keep one");
+                None
+            }
+            (_, Some(file)) => Some(Task::File(file.get_ref().clone())),
+            (text, None) => text.clone().map(Task::Text),
+        }
+    }
+
+    fn deps(&mut self, team: &TeamTable) -> Option<Vec<RelPath>> {
+        let deps = team.deps.as_ref()?;
+        for dep in deps {
+            if dep.get_ref().is_root() {
+                self.problem(dep.span(), "the whole workspace cannot be a dep", "name a folder");
+            } else if let Ok(real) = fs::canonicalize(self.within.workspace.join(dep.get_ref())) {
+                self.reach.path(&real, format!("let commands read `{dep}`"));
+                // A single ignored file is no installed dependency, and is likely to be a `.env`.
+                if real.is_file() {
+                    self.reach.grant(format!("let commands read `{dep}`, which may hold secrets"));
+                }
+            }
+        }
+        Some(deps.iter().map(|dep| dep.get_ref().clone()).collect())
+    }
+
+    fn sandbox(&mut self, team: &TeamTable) {
+        let (outer, own) = (self.within.sandbox, team.sandbox.as_ref());
+        if let Some(own) =
+            own.filter(|own| *own.get_ref() == SandboxMode::Host && outer != SandboxMode::Host)
+        {
+            let what = format!("a nested team cannot loosen its parent's `{outer}` sandbox");
+            self.problem(own.span(), what, "`host` needs a `host` parent");
+        }
+        let embedded = self.within.embedding.sandbox.filter(|_| self.within.team.is_none());
+        let mode = embedded.or(own.map(|own| *own.get_ref())).unwrap_or_default();
+        self.within.sandbox = mode.min(outer);
+        if let (SandboxMode::Host, Some(tier)) = (mode, &team.confinement) {
+            let what = "`confinement` asks for a sandbox, and `sandbox = \"host\"` for none";
+            self.problem(tier.span(), what, "keep one");
+        }
+    }
+
+    fn budget(&mut self, table: BudgetTable) -> Budget {
+        if let Some(usd) = &table.usd
+            && !(usd.get_ref().is_finite() && *usd.get_ref() > 0.0)
+        {
+            self.problem(usd.span(), "`usd` must be a positive number", "such as 2.0");
+        }
+        if let Some(parallel) = &table.parallel
+            && parallel.get_ref().get() > MAX_PARALLEL
+        {
+            self.problem(parallel.span(), format!("`parallel` is at most {MAX_PARALLEL}"), "");
+        }
+        let given = self.within.budget;
+        Budget {
+            tokens: table.tokens.map_or(given.tokens, Into::into),
+            usd: table.usd.map(toml::Spanned::into_inner).or(given.usd),
+            time: table.time.map_or(given.time, |time| time.0),
+            model_calls: table.model_calls.map_or(given.model_calls, Into::into),
+            parallel: table.parallel.map_or(given.parallel, |count| count.get_ref().get()),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Condition components: one question in one fresh instance, with no capabilities.
+
+use super::{
+    LoadError, Runtime,
+    bindings::condition::{ConditionPluginPre, exports::cave::plugin::condition as wit},
+    engine::{Wants, unlinked},
+    failure::Failure,
+    guest::Guest,
+    imports, limits,
+};
+use crate::{
+    flow::{Kind, Message},
+    team,
+};
+
+pub struct ConditionPlugin {
+    pre: ConditionPluginPre<Guest<()>>,
+    wants: Wants,
+}
+
+impl ConditionPlugin {
+    pub fn load(
+        runtime: &Runtime,
+        source: &team::Component,
+        on_compile: impl FnOnce(),
+    ) -> Result<Self, LoadError> {
+        let (component, linker, wants) =
+            runtime.prepare(source, ["condition", "condition-plugin"], on_compile)?;
+        let pre = linker.instantiate_pre(&component).and_then(ConditionPluginPre::new);
+        Ok(Self { pre: pre.map_err(unlinked)?, wants })
+    }
+
+    pub async fn holds(&self, log: Vec<&Message>) -> Result<bool, Failure> {
+        let log: Vec<_> = log.into_iter().map(message).collect();
+        let mut store = Guest::store(self.pre.engine(), (), limits::THINK_TIME);
+        if self.wants.wasi {
+            store.data_mut().give_wasi(&mut imports::repeatable_wasi("condition"));
+        }
+        let meter = store.data().meter.clone();
+        let guest = async {
+            let instance = self.pre.instantiate_async(&mut store).await?;
+            instance.cave_plugin_condition().call_holds(&mut store, &log).await
+        };
+        meter.watch(guest, || Ok(())).await?.map_err(|trap| store.data().failure(trap))
+    }
+}
+
+fn message(Message { from, to, kind, text }: &Message) -> wit::Message {
+    let kind = match kind {
+        Kind::Task => wit::Kind::Task,
+        Kind::Dispatch => wit::Kind::Dispatch,
+        Kind::Report => wit::Kind::Report,
+        Kind::Ask => wit::Kind::Ask,
+        Kind::Answer => wit::Kind::Answer,
+        Kind::Flag => wit::Kind::Flag,
+    };
+    wit::Message {
+        sender: from.to_string(),
+        receiver: to.to_string(),
+        kind,
+        text: text.to_string(),
+    }
+}
