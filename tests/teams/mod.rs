@@ -1,0 +1,1 @@
+//! Teams: flows, leaders, captains and peers.
