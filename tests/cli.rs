@@ -214,3 +214,17 @@ fn a_damaged_cache_entry_is_compiled_again() {
     project.sh("for f in ../state/cache/compiled/*; do printf x | dd of=$f bs=1 seek=5000 conv=notrunc; done");
     assert!(compiles() && !compiles());
 }
+
+#[test]
+fn bad_usage_says_what_was_meant() {
+    let project = Project::new().team("[agents.a]");
+    assert_eq!(
+        project.cave(["run", "--json", "--bogus"]).output().assert_code(2).json()["status"],
+        "invalid"
+    );
+    project
+        .cave(["run", "fix the bug"])
+        .output()
+        .assert_code(2)
+        .assert_says("give a task with --task");
+}

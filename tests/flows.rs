@@ -37,9 +37,9 @@ fn parallel_agents_do_not_see_each_other_but_their_successor_does() {
     let project = team("(a | b) >> c", "");
     let look = call("view_file", json!({"path": "a/x"}));
     let script = Script::new()
-        .calls("a", [write("a/x", "from a")])
+        .entry("a", json!({"delay": "300ms", "calls": [write("a/x", "from a")]}))
         .says("a", "ra")
-        .entry("b", json!({"delay": "1s", "calls": [look]}))
+        .entry("b", json!({"delay": "2s", "calls": [look]}))
         .says("b", "rb")
         .calls("c", [look])
         .says("c", "rc");
@@ -61,7 +61,8 @@ fn parallel_limits_how_many_work_at_once() {
 #[test]
 fn a_failed_agent_unlocks_nothing_and_its_sibling_finishes() {
     let project = team("(a | b) >> c", "");
-    let script = Script::new().entry("b", json!({"delay": "300ms", "calls": [write("b/x", "x")]}));
+    let script = Script::new().entry("a", json!({"delay": "300ms", "calls": [write("a/x", "x")]}));
+    let script = script.entry("b", json!({"delay": "2s", "calls": [write("b/x", "x")]}));
     let out = project.run(&script.says("b", "done").says("c", "never"));
     assert_eq!(out.assert_code(1).json()["changed"], json!(["b/x"]));
     assert_eq!(order(&project), "+a.1 +b.1 -a.1 -b.1");
@@ -72,9 +73,11 @@ fn a_failed_agent_unlocks_nothing_and_its_sibling_finishes() {
 fn an_overlap_that_is_not_evident_is_refused_at_the_write() {
     let team = "team.flow = 'a | b'\nagents.a.scope = ['a*']\nagents.b.scope = ['*b']";
     let project = Project::new().team(team);
-    let script = Script::new().calls("a", [write("ab", "a")]).says("a", "done");
+    let script = Script::new()
+        .entry("a", json!({"delay": "300ms", "calls": [write("ab", "a")]}))
+        .says("a", "done");
     let script =
-        script.entry("b", json!({"delay": "1s", "calls": [write("ab", "b")]})).says("b", "done");
+        script.entry("b", json!({"delay": "2s", "calls": [write("ab", "b")]})).says("b", "done");
     assert_eq!(project.run(&script).assert_code(0).json()["agents"]["b"]["denied"], 1);
     assert_eq!(project.read("ab"), "a");
 }
@@ -88,7 +91,9 @@ fn work_that_passes_apart_must_pass_together() {
         agents.b = { role = "coder", scope = ["b"], verify = "test" }
     "#;
     let project = Project::new().team(team);
-    let out = project.run(&Script::new().delivers("a", "a", "").delivers("b", "b", ""));
+    let delivery =
+        |file| json!({"delay": "300ms", "calls": [write(file, "")], "text": "STATUS:ok"});
+    let out = project.run(&Script::new().entry("a", delivery("a")).entry("b", delivery("b")));
     out.assert_code(1).assert_says("the verify gate failed on the final stage");
     assert_eq!(out.gates(), "verify:true verify:true verify:false");
     assert!(!project.exists("a"));

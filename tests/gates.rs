@@ -230,3 +230,56 @@ fn verify_takes_arguments_that_stay_text() {
     let output = out.assert_code(0).json()["gates"][0]["output"].to_string();
     assert!(output.contains("[a b][$(echo x); y]"), "{output}");
 }
+
+#[test]
+fn a_qas_tests_must_pass_in_the_end_even_if_the_coder_checks_less() {
+    let team = TEAM.replace("[commands]", "[commands]\nold = 'sh tests/old.sh'").replace(
+        "verify = \"test\"\n    [agents.reviewer]",
+        "verify = \"old\"\n    [agents.reviewer]",
+    );
+    let script = red().says("coder", "STATUS:no_changes").says("reviewer", PASS);
+    let out = ends_untouched(&project().team(&team), &script, 1, "failed on the final stage");
+    out.assert_says("`reviewer` passed the change although `test` ended with exit 1");
+}
+
+#[test]
+fn a_slip_in_freeze_still_closes_the_new_tests() {
+    let project = project().team(&TEAM.replace("[agents.qa]", "[agents.qa]\nfreeze = ['test']"));
+    let script =
+        red().calls("coder", [write("tests/new.sh", "true")]).delivers("coder", "src/answer", "42");
+    project.run(&script.says("reviewer", PASS)).assert_code(0);
+    assert_eq!(project.read("tests/new.sh"), RED);
+}
+
+#[test]
+fn a_red_test_that_is_no_longer_run_has_not_passed() {
+    let team = r#"
+        commands.test = { run = "cat src/report > junit.xml; ! test -e tests/red || sh tests/red", junit = "junit.xml" }
+        agents.qa = { role = "qa", scope = ["tests"], verify = "test" }
+        agents.coder = { role = "coder", scope = ["src"], verify = "test", attempts = 1 }
+    "#;
+    let report = |cases: &str| format!("<testsuite><testcase name='old'/>{cases}</testsuite>");
+    let fails = report("<testcase name='new'><error/></testcase>");
+    let red = format!("test -e src/done || {{ echo \"{fails}\" > junit.xml; exit 1; }}");
+    for (cases, code) in [
+        ("<testcase name='new'/>", 0),
+        ("<testcase name='what the file that could not load holds'/>", 0),
+        ("<testcase/>", 1),
+        ("<testcase name='other'><skipped/></testcase>", 1),
+    ] {
+        let project = Project::new().team(team).file("src/report", report(""));
+        let script =
+            Script::new().delivers("qa", "tests/red", &red).calls("coder", [write("src/done", "")]);
+        let out = project.run(&script.delivers("coder", "src/report", &report(cases)));
+        assert_eq!(out.assert_code(code).stderr.contains("skipped or not run: new"), code == 1);
+    }
+}
+
+#[test]
+fn a_gate_that_can_hide_a_failure_is_pointed_out() {
+    for (run, warning) in [("'pytest | tail'", "a pipe hides"), ("'''\na\nb'''", "set -e")] {
+        let project =
+            Project::new().team(&format!("commands.test = {run}\nagents.a.verify = 'test'"));
+        project.cave(["check"]).output().assert_code(0).assert_says(warning);
+    }
+}

@@ -11,6 +11,8 @@ mod edits;
 mod example;
 mod flows;
 mod gates;
+mod golden;
+mod graph;
 mod hazards;
 mod init;
 mod library;

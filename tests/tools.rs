@@ -138,3 +138,26 @@ fn a_key_that_a_command_is_given_stays_out_of_files_and_the_journal() {
     );
     project.assert_nowhere("hunter2hunter2");
 }
+
+#[test]
+fn masking_a_secret_never_changes_what_is_applied() {
+    let team = "commands.db = { run = 'true', pass_env = ['PGPASSWORD', 'BASE_URL'] }\nagents.a.scope = ['**']";
+    let project = Project::new().team(team).file("config", "postgres at http://localhost:8000");
+    let calls = [view("config"), write("config", "[redacted]!"), write("src/postgres.py", "x")];
+    let run =
+        project.scripted(&Script::new().calls("a", calls).says("a", "done")).args(["--trust"]);
+    run.env("PGPASSWORD", "postgres")
+        .env("BASE_URL", "http://localhost:8000")
+        .output()
+        .assert_code(0);
+
+    let results = project.tool_results();
+    assert_eq!(
+        (&*results[0].1, &*results[1].0),
+        ("1\t[redacted] at http://localhost:8000\n", "denied")
+    );
+    assert_eq!(
+        [project.read("config"), project.read("src/postgres.py")],
+        ["postgres at http://localhost:8000", "x"]
+    );
+}

@@ -150,7 +150,7 @@ fn a_component_outside_the_repository_needs_consent() {
 
 #[test]
 fn a_dep_outside_the_repository_needs_consent() {
-    check_needs_consent(&verifying("deps = ['dep']", "run = 'cat dep/a'"), "link `dep`", OUTSIDE);
+    check_needs_consent(&verifying("deps = ['dep']", "run = 'cat dep/a'"), "read `dep`", OUTSIDE);
 }
 
 #[test]

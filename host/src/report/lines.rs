@@ -87,6 +87,9 @@ pub fn line(event: &Event) -> Option<Line> {
         Event::AssignmentEnded { ending: Ending::Failed, report, .. } => {
             news(BAD, format!("failed: {}", text::one_line(report, 100)))
         }
+        Event::AssignmentEnded { ending: Ending::Passed, changes, .. } if changes.is_empty() => {
+            news(DIM, "done".into())
+        }
         Event::AssignmentEnded { ending: Ending::Passed, changes, .. } => {
             news(DIM, format!("done, {} changed", text::count(changes.len(), "file")))
         }

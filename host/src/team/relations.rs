@@ -116,7 +116,7 @@ impl Loader<'_> {
         for (key, list) in [("crew", &table.crew), ("peers", &table.peers)] {
             for entry in list.iter().flat_map(Spanned::get_ref) {
                 let other =
-                    self.known_agent(entry, &format!("`{name}` has in its `{key}`"), tables);
+                    self.known_agent(entry, &format!("the `{key}` of `{name}` lists"), tables);
                 let duty = other.and_then(|other| agents.get(&other)).map(|agent| agent.duty);
                 if let Some(duty @ (Duty::Leader | Duty::Captain)) = duty {
                     self.problem(

@@ -1,0 +1,5 @@
+"""Prices, in cents."""
+
+
+def discounted(cents: int, percent: int) -> int:
+    raise NotImplementedError
