@@ -97,5 +97,5 @@ fn skipping_a_red_test_is_no_pass(case: Case) {
     let site = site(&case, "strict", &[]);
     let out = run(&site, &["exit 77", NEW], &["skip=1", "answer=42"]);
     assert_eq!(out.gates(), "red:false red:true verify:false verify:true scope:true");
-    assert_told(&site, "coder.1", "new tests skipped: tests/new");
+    assert_told(&site, "coder.1", "new tests skipped or not run: tests/new");
 }

@@ -12,6 +12,7 @@ matrix!(
     a_warm_target_does_not_pass_code_that_does_not_compile,
     unittest_finding_no_tests_is_not_red,
     a_gate_never_sees_an_agents_build_cache,
+    a_mode_set_on_the_stage_does_not_reach_a_gate,
 );
 
 fn hire_coder(site: &Site, test: &str) {
@@ -95,4 +96,15 @@ fn a_gate_never_sees_an_agents_build_cache(case: Case) {
     assert_eq!(site.run(&script).assert_code(0).gates(), "verify:true scope:true");
     assert_eq!(exits(&site), ["exit 0", "exit 0", "exit 9", "exit 0"]);
     assert!(!site.exists("build") && !site.exists("node_modules/mark"));
+}
+
+fn a_mode_set_on_the_stage_does_not_reach_a_gate(case: Case) {
+    let site = case.site();
+    site.write("run.sh", "");
+    hire_coder(&site, "test ! -x run.sh");
+    // From the copy in which `landlock` runs a command. In `namespaces` nothing is there.
+    let chmod = "chmod +x ../../../../stage/run.sh";
+    let script = Script::new().calls("coder", [shell(chmod)]).delivers("coder", "src/a", "");
+    assert_eq!(site.run(&script).assert_code(0).gates(), "verify:true scope:true");
+    assert_eq!(exits(&site)[1] == "exit 0", !case.has_namespaces());
 }

@@ -2,10 +2,12 @@
 //! two users. Every act aims at files, sockets and processes that the test itself made.
 
 mod caps;
+mod deps;
 mod honest_work;
 mod junit;
 mod leaks;
 mod lying_gates;
+mod secrets;
 mod tiers;
 mod writes;
 

@@ -7,8 +7,11 @@ use crate::support::{
 };
 
 matrix!(
+    #[ignore = "needs user namespaces; .ci/run runs it"]
     without_user_namespaces_landlock_is_used_and_the_user_is_told,
+    #[ignore = "needs user namespaces; .ci/run runs it"]
     with_neither_tier_the_run_is_refused,
+    #[ignore = "needs user namespaces; .ci/run runs it"]
     a_tier_below_the_teams_least_is_refused,
 );
 

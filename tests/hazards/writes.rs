@@ -12,6 +12,7 @@ matrix!(
     fifos_links_and_closed_folders_are_dropped_and_cleaned,
     only_changes_in_scope_are_kept,
     deps_are_never_changed,
+    an_empty_folder_is_reported_as_dropped,
 );
 
 fn no_link_or_path_carries_a_write_outside(case: Case) {
@@ -115,4 +116,14 @@ fn deps_are_never_changed(case: Case) {
     };
     assert_eq!(site.read("node_modules/lib/index.js"), "mine");
     site.sh(change);
+}
+
+fn an_empty_folder_is_reported_as_dropped(case: Case) {
+    let site = case.site();
+    site.write(".gitignore", "build\n");
+    site.sh("mkdir staged");
+    let [made, next] = confined(&site, ["mkdir -p out/deep build full; touch full/a staged", "ls"]);
+    made.assert_told("`out/deep`: an empty folder is not kept");
+    assert_eq!(made.told.matches("empty folder").count(), 1, "{made:#?}");
+    assert_eq!(next.output.trim(), "build\nfull\nstaged\nteam.toml");
 }

@@ -19,18 +19,21 @@ const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
 static MACHINE: RwLock<()> = RwLock::new(());
 
-/// Gives each named `fn(Case)` its four tests.
+/// Gives each named `fn(Case)` its four tests. An attribute goes on the one that plain `cargo test`
+/// would run.
 macro_rules! matrix {
-    ($($scenario:ident),+ $(,)?) => {$(
+    ($($(#[$plain:meta])* $scenario:ident),+ $(,)?) => {$(
         mod $scenario {
             use crate::support::matrix::Case;
 
             #[test]
+            #[ignore = "needs user namespaces; .ci/run runs it"]
             fn namespaces() {
                 super::$scenario(Case::new("namespaces", false));
             }
 
             #[test]
+            $(#[$plain])*
             fn landlock() {
                 super::$scenario(Case::new("landlock", false));
             }

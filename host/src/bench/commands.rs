@@ -4,7 +4,7 @@ use std::{fs, path::Path, process::Command, sync::Arc};
 
 use super::{Result, Samples, compare, fill};
 use crate::{
-    base::{RelPath, Scope, create_private_dir},
+    base::{Redactor, RelPath, Scope, create_private_dir},
     confine::{Exit, Sandbox, Setup, Workdir},
     journal::Blobs,
     team::{CommandSpec, Tier},
@@ -42,7 +42,8 @@ fn project(dir: &Path, deps: usize) -> Result<(Sandbox, Tree)> {
     let blobs = Arc::new(Blobs::open(dir.join("blobs"))?);
     let tree = Stage::create(&fs::canonicalize(root)?, &dir.join("stage"), blobs, rules)?.tree();
     let deps = Some(vec![RelPath::new("node_modules")?]);
-    Ok((Sandbox::new(Setup { tree: tree.clone(), deps, scratch, private: Vec::new() })?, tree))
+    let (private, redactor) = (Vec::new(), Redactor::default());
+    Ok((Sandbox::new(Setup { tree: tree.clone(), deps, scratch, private, redactor })?, tree))
 }
 
 /// An agent's command, with bringing its folder up to date and reading its changes back.

@@ -16,7 +16,7 @@ use super::{
     mirror::{Form, Mirror},
     reach::Reach,
     sandbox::Shared,
-    shadow::Shadow,
+    shadow::{Fill, Shadow},
     workdir::{Prepared, Request, Site},
 };
 use crate::base::RelPath;
@@ -64,12 +64,18 @@ impl Copied {
         disk::renew(&self.dir.join("deps"))?;
         self.caches.clear();
         let (view, mut readable) = (self.view(sandbox), Vec::new());
-        for (dep, hidden) in sandbox.deps_and_hidden() {
+        let deps = sandbox.deps_and_hidden(self.confined).zip(sandbox.links_back());
+        for ((dep, hidden), links_back) in deps {
             if matches!(dep.kind, DepKind::Build | DepKind::File) {
                 continue;
             }
             let shadow = self.shadow_of(dep);
-            Shadow { dep, root: sandbox.tree.root(), view: &view, omitted: hidden }
+            let mut omitted = hidden.to_vec();
+            if dep.kind == DepKind::Node {
+                omitted.extend(NODE_CACHES.iter().filter_map(|name| RelPath::new(name).ok()));
+            }
+            let (root, fill) = (sandbox.tree.root(), fill(sandbox, dep, Fill::HardLinks));
+            Shadow { dep, root, view: &view, omitted: &omitted, links_back, fill }
                 .build(&shadow)?;
             if dep.kind == DepKind::Node {
                 for cache in NODE_CACHES.map(|name| shadow.join(name)) {
@@ -86,7 +92,9 @@ impl Copied {
     }
 
     fn attach_deps(&self, request: &Request<'_>, view: &Path) -> io::Result<()> {
-        for (dep, hidden) in request.sandbox.deps_and_hidden() {
+        let sandbox = request.sandbox;
+        let deps = sandbox.deps_and_hidden(self.confined).zip(sandbox.links_back());
+        for ((dep, hidden), links_back) in deps {
             let report = request.report.and_then(|report| dep.inner(report));
             match (dep.kind, report) {
                 (DepKind::Build, _) => drop(disk::make_folder(view, &dep.path)?),
@@ -95,7 +103,8 @@ impl Copied {
                 // The lasting shadow is read-only, so this gate gets one of its own.
                 (_, Some(report)) => {
                     let omitted = &[hidden, &[report]].concat();
-                    let shadow = Shadow { dep, root: request.tree.root(), view, omitted };
+                    let (root, fill) = (request.tree.root(), fill(sandbox, dep, Fill::Copies));
+                    let shadow = Shadow { dep, root, view, omitted, links_back, fill };
                     shadow.build(&disk::clear(view, &dep.path)?)?;
                 }
             }
@@ -136,6 +145,14 @@ impl Copied {
         write.extend(shared(&WRITABLE).chain(self.caches.iter().cloned()));
         Ok((environment, Walls::Landlock { read, write }))
     }
+}
+
+/// Node looks for a package's imports from its real path, in every `node_modules` above. So if any
+/// of them links to the workspace, no package may be a link to the real one.
+fn fill(sandbox: &Shared, dep: &Dep, in_full: Fill) -> Fill {
+    let mut all = sandbox.deps.iter().zip(sandbox.links_back());
+    let leads_back = all.any(|(dep, links)| dep.kind == DepKind::Node && !links.is_empty());
+    if dep.kind == DepKind::Node && leads_back { in_full } else { Fill::Links }
 }
 
 impl Site for Copied {

@@ -8,20 +8,11 @@ use std::{
     time::SystemTime,
 };
 
-use super::{ConfineError, disk, mirror::files_at};
+use super::{ConfineError, disk, limits, mirror::files_at, usual};
 use crate::{
     base::{RelPath, Scope},
     workspace::Tree,
 };
-
-/// The folders that tools keep beside each kind of manifest. All are looked for at the top.
-const USUAL: [(&str, &[&str]); 4] = [
-    (".venv", &["pyproject.toml", "setup.py", "requirements.txt"]),
-    ("node_modules", &["package.json"]),
-    ("target", &["Cargo.toml"]),
-    ("vendor", &["go.mod", "composer.json", "Gemfile"]),
-];
-const USUAL_AT_TOP: [&str; 2] = ["venv", "env"];
 
 /// In path order, and none inside another.
 pub struct Deps(Vec<Dep>);
@@ -37,31 +28,35 @@ pub struct Dep {
 pub enum DepKind {
     Venv,
     Node,
-    /// Output that can be built again, and has to be writable.
+    /// Cargo's output, which can be built again and has to be writable.
     Build,
     Folder,
     File,
 }
 
 impl Deps {
+    /// Those `asked` for, or else the usual ones, with a warning for each that had to be left out.
     pub fn find(
         tree: &Tree,
         asked: Option<Vec<RelPath>>,
         private: &[PathBuf],
-    ) -> Result<Self, ConfineError> {
-        let strict = asked.is_some();
-        let mut deps = Self(Vec::new());
-        for path in asked.map_or_else(|| usual(tree), BTreeSet::from_iter) {
+    ) -> Result<(Self, Vec<String>), ConfineError> {
+        let listed = asked.is_some();
+        let (mut deps, mut warnings) = (Self(Vec::new()), Vec::new());
+        for path in asked.map_or_else(|| usual::candidates(tree), BTreeSet::from_iter) {
             match Dep::at(tree, &path, private) {
-                Ok(Some(dep)) if !deps.holds(&path) => deps.0.push(dep),
-                Err(why) if strict => return Err(ConfineError::Dep { path, why }),
-                Ok(_) | Err(_) => {}
+                Err(why) if listed => return Err(ConfineError::Dep { path, why }),
+                _ if deps.holds(&path) => {}
+                Ok(None) => {}
+                // A link that a repository came with may lead anywhere, so it needs consent.
+                Ok(Some(dep)) if listed || dep.real.starts_with(tree.root()) => deps.0.push(dep),
+                Ok(Some(_)) => warnings.push(format!(
+                    "`{path}` leads outside the workspace, so commands get it only if `deps` lists it"
+                )),
+                Err(why) => warnings.extend(usual::warning(tree, &path, why)),
             }
         }
-        // Any project may have an ignored `env` for its secrets, so the name alone is not enough.
-        let named_only = |dep: &Dep| dep.path.as_str() == "env" && dep.kind != DepKind::Venv;
-        deps.0.retain(|dep| strict || !(dep.kind == DepKind::File || named_only(dep)));
-        Ok(deps)
+        Ok((deps, warnings))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Dep> {
@@ -127,10 +122,8 @@ impl Dep {
         if tree.is_hidden(path) || inside.is_some_and(|target| tree.is_hidden(&target)) {
             return Ok(None);
         }
-        let staged = files_at(tree, path);
-        let is_marker = |file: &RelPath| file.file_name().is_some_and(|n| n.starts_with(".git"));
-        if tree.kind(path).is_some() && !(real.is_dir() && staged.iter().all(is_marker)) {
-            return Err("it is not ignored, so commands see it already");
+        if tree.kind(path).is_some() && (!real.is_dir() || staged_in(tree, path).is_some()) {
+            return Err("it is not ignored, or not all of it, so commands see its staged files");
         }
         if private.iter().any(|own| real.starts_with(own) || own.starts_with(&real)) {
             return Err("it overlaps cave-host's own files");
@@ -143,7 +136,7 @@ impl Dep {
             DepKind::Venv
         } else if disk::name(&real) == "node_modules" {
             DepKind::Node
-        } else if path.file_name() == Some("target") || real.join("CACHEDIR.TAG").is_file() {
+        } else if is_cargo_target(&tree.root().join(path)) {
             DepKind::Build
         } else {
             DepKind::Folder
@@ -193,6 +186,21 @@ impl Dep {
     }
 }
 
+/// A staged file in `folder`, other than those that only make git keep or ignore a folder.
+pub fn staged_in(tree: &Tree, folder: &RelPath) -> Option<RelPath> {
+    let is_marker = |file: &RelPath| file.file_name().is_some_and(|n| n.starts_with(".git"));
+    files_at(tree, folder).into_iter().find(|file| !is_marker(file))
+}
+
+pub fn is_cargo_target(folder: &Path) -> bool {
+    // Many tools tag their caches, and cargo signs its tag.
+    let tag = folder.join("CACHEDIR.TAG");
+    let tag = tag.is_file().then(|| disk::read(&tag, limits::SCRIPT_BYTES).ok()).flatten();
+    tag.is_some_and(|tag| String::from_utf8_lossy(&tag).contains("created by cargo"))
+        || folder.join(".rustc_info.json").is_file()
+        || disk::name(folder) == "target" && folder.with_file_name("Cargo.toml").is_file()
+}
+
 fn is_real_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }
@@ -212,17 +220,6 @@ fn may_match_below(glob: &str, folder: &RelPath) -> bool {
         }
     }
     parts.next().is_some()
-}
-
-fn usual(tree: &Tree) -> BTreeSet<RelPath> {
-    let at_top = USUAL.iter().map(|(name, _)| name).chain(&USUAL_AT_TOP);
-    let files = files_at(tree, &RelPath::root());
-    let nested = files.iter().filter_map(|file| {
-        let manifest = file.file_name()?;
-        let (name, _) = USUAL.iter().find(|(_, manifests)| manifests.contains(&manifest))?;
-        file.parent()?.join(name).ok()
-    });
-    at_top.filter_map(|name| RelPath::new(name).ok()).chain(nested).collect()
 }
 
 #[cfg(test)]

@@ -9,9 +9,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{base::RelPath, workspace::remove_tree};
-
-const OWNER_ALL: u32 = 0o700;
+use crate::{
+    base::RelPath,
+    workspace::{posix::OWNER_ALL, remove_tree},
+};
 
 pub struct Entry {
     pub at: PathBuf,

@@ -18,11 +18,11 @@ use super::{
 use crate::{
     base::{RelPath, Sha256},
     journal::FileState,
-    workspace::{Kind, Tree},
+    workspace::{
+        Kind, Tree,
+        posix::{OWNER_EXECUTE, OWNER_READ},
+    },
 };
-
-const OWNER_READS: u32 = 0o400;
-const OWNER_EXECUTES: u32 = 0o100;
 
 /// How `mirror` now differs from `tree`, which it matched before the command. Deletions come first,
 /// since a new file may need the name of a folder that is gone.
@@ -98,7 +98,7 @@ impl Harvest<'_> {
 
     fn folder(&mut self, at: &Path, path: RelPath, metadata: &Metadata) -> bool {
         // The mode decides, so that root, who could read it anyway, gets the same result.
-        let why = if !metadata.mode() & (OWNER_READS | OWNER_EXECUTES) != 0 {
+        let why = if !metadata.mode() & (OWNER_READ | OWNER_EXECUTE) != 0 {
             "the folder is unreadable"
         } else if self.tree.kind(&path) == Some(Kind::Link) {
             "a link cannot be replaced"
@@ -106,6 +106,9 @@ impl Harvest<'_> {
             let hides = self.mirror.form == Form::Upper && marks::is_opaque(at);
             if hides || self.tree.kind(&path) == Some(Kind::File) {
                 self.exposed.extend(files_at(self.tree, &path));
+            }
+            if self.tree.kind(&path) != Some(Kind::Dir) && disk::children(at).next().is_none() {
+                self.drop(at, "an empty folder is not kept; put a file in it, or make it again");
             }
             return true;
         };
@@ -115,12 +118,12 @@ impl Harvest<'_> {
     }
 
     fn file(&mut self, at: &Path, path: &RelPath, metadata: &Metadata) -> io::Result<()> {
-        let executable = metadata.mode() & OWNER_EXECUTES != 0;
+        let executable = metadata.mode() & OWNER_EXECUTE != 0;
         let before = self.tree.file(path)?;
         let is_same = |hash| before == Some(FileState { hash, executable });
         let room = self.files.len() < limits::KEPT_FILES
             && metadata.len() <= limits::KEPT_BYTES - self.bytes;
-        let why = if metadata.mode() & OWNER_READS == 0 {
+        let why = if metadata.mode() & OWNER_READ == 0 {
             "the file is unreadable"
         } else if metadata.len() > limits::KEPT_FILE_BYTES {
             "the file is too large"

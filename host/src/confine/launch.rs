@@ -25,6 +25,7 @@ use super::{
     limits,
     output::Capture,
 };
+use crate::base::Redactor;
 
 /// Dropping this kills the command, or keeps it from starting.
 pub struct Lifeline(Arc<UnixStream>);
@@ -50,7 +51,12 @@ impl Launch {
     }
 
     /// Blocks until the command and all of its processes have ended.
-    pub fn run(self, job: &Job, timeout: Duration) -> Result<Outcome, ConfineError> {
+    pub fn run(
+        self,
+        job: &Job,
+        timeout: Duration,
+        redactor: &Redactor,
+    ) -> Result<Outcome, ConfineError> {
         let started = Instant::now();
         let (mut helper, output) = spawn(self.theirs).map_err(ConfineError::Helper)?;
         let heard = converse(&self.ours, job, output, started.checked_add(timeout));
@@ -60,7 +66,7 @@ impl Launch {
         }
         let status = helper.wait().map_err(ConfineError::Helper)?;
         let Heard { output, reports, timed_out } = heard.map_err(ConfineError::Helper)?;
-        let output = output.finish();
+        let output = output.finish(redactor);
 
         // A child that could not become the command speaks before the helper does.
         let first = reports.split(|&byte| byte == b'\n').next().unwrap_or_default();

@@ -5,6 +5,10 @@ use std::time::Duration;
 /// Output goes into a model's context, where more would crowd out the task.
 pub const OUTPUT_BYTES: usize = 32 << 10;
 
+/// How far past a cut output is searched for a secret. Linux holds a variable to 128 KiB, and a
+/// URL's escapes may triple that.
+pub const SECRET_BYTES: usize = 384 << 10;
+
 /// Processes and threads together. Enough for a parallel build on a large machine; a fork bomb
 /// stops well short of the system's own limit.
 pub const TASKS: u64 = 4096;

@@ -194,19 +194,23 @@ impl Mirror {
         built: SystemTime,
     ) -> SystemTime {
         let used = self.seconds.entry((path.clone(), size)).or_default();
-        let original = disk::find(tree.base_dir(), path).filter(|original| original.len() == size);
-        used.extend(original.map(|original| original.mtime()));
+        let original = tree.staged_as(path).filter(|(staged, _)| *staged == size);
+        used.extend(original.map(|(_, time)| second_of(time) as i64));
         first_unused(SystemTime::now().max(built + Duration::from_millis(1)), used)
     }
 }
 
 /// `time`, or else the start of the first second after it that is not in `used`, which it joins.
 fn first_unused(time: SystemTime, used: &mut HashSet<i64>) -> SystemTime {
-    let mut second = time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |age| age.as_secs());
+    let mut second = second_of(time);
     while !used.insert(second as i64) {
         second += 1;
     }
     time.max(SystemTime::UNIX_EPOCH + Duration::from_secs(second))
+}
+
+fn second_of(time: SystemTime) -> u64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |age| age.as_secs())
 }
 
 /// The outermost path that is gone because the file `removed` is, unless another file covers it.

@@ -18,6 +18,8 @@ pub struct Setup {
     pub scratch: std::path::PathBuf,
     /// Folders that no command may reach, whatever else it may read.
     pub private: Vec<std::path::PathBuf>,
+    /// Masks output before any of it is cut.
+    pub redactor: crate::base::Redactor,
 }
 
 /// The tier that commands will run under.
@@ -53,6 +55,8 @@ mod launch;
 #[cfg(unix)]
 mod limits;
 #[cfg(unix)]
+mod logins;
+#[cfg(unix)]
 mod mirror;
 #[cfg(unix)]
 mod output;
@@ -74,6 +78,8 @@ mod tier;
 mod toolchains;
 #[cfg(not(unix))]
 mod unsupported;
+#[cfg(unix)]
+mod usual;
 #[cfg(unix)]
 mod workdir;
 

@@ -1,8 +1,9 @@
-//! A command's output as text: without terminal escapes, and only the head and tail if long.
+//! A command's output as text: without terminal escapes or secrets, and only the head and tail if long.
 
 use std::collections::VecDeque;
 
-use super::limits::OUTPUT_BYTES;
+use super::limits::{OUTPUT_BYTES, SECRET_BYTES};
+use crate::base::Redactor;
 
 /// Room for the line that marks the cut.
 const NOTE_BYTES: usize = 64;
@@ -10,11 +11,12 @@ const NOTE_BYTES: usize = 64;
 const HEAD_BYTES: usize = OUTPUT_BYTES / 3;
 const TAIL_BYTES: usize = OUTPUT_BYTES - HEAD_BYTES - NOTE_BYTES;
 
+/// Holds more on each side of the cut than it will show, so that a secret there is seen whole.
 #[derive(Default)]
 pub struct Capture {
     head: Vec<u8>,
     tail: VecDeque<u8>,
-    cut: u64,
+    total: u64,
     escape: Escape,
 }
 
@@ -54,20 +56,39 @@ impl Capture {
     }
 
     fn keep(&mut self, bytes: &[u8]) {
-        let (head, tail) = bytes.split_at(bytes.len().min(HEAD_BYTES - self.head.len()));
+        let room = HEAD_BYTES + SECRET_BYTES - self.head.len();
+        let (head, tail) = bytes.split_at(bytes.len().min(room));
         self.head.extend_from_slice(head);
         self.tail.extend(tail);
-        let excess = self.tail.len().saturating_sub(TAIL_BYTES);
-        self.tail.drain(..excess);
-        self.cut += excess as u64;
+        self.tail.drain(..self.tail.len().saturating_sub(TAIL_BYTES + SECRET_BYTES));
+        self.total += bytes.len() as u64;
     }
 
-    pub fn finish(self) -> String {
-        let mut bytes = self.head;
-        if self.cut > 0 {
-            bytes.extend(format!("\n[… {} bytes cut …]\n", self.cut).bytes());
+    pub fn finish(self, redactor: &Redactor) -> String {
+        let mut held = self.head;
+        held.extend(self.tail);
+        let masked = redactor.bytes(&held);
+        let (head, tail) = if held.len() as u64 == self.total {
+            (masked.len(), masked.len())
+        } else {
+            // Masking may shrink the text so far that the gap in it, where a secret may be torn,
+            // would come into view. So nothing is shown that lay beyond the usual cuts.
+            let head = redactor.bytes(&held[..HEAD_BYTES]);
+            let tail = redactor.bytes(&held[held.len() - TAIL_BYTES..]);
+            (
+                head.iter().zip(&*masked).take_while(|(a, b)| a == b).count(),
+                (tail.iter().rev().zip(masked.iter().rev())).take_while(|(a, b)| a == b).count(),
+            )
+        };
+        let head = head.min(HEAD_BYTES);
+        let tail = tail.min(TAIL_BYTES).min(masked.len() - head);
+        let cut = self.total - held.len() as u64 + (masked.len() - head - tail) as u64;
+
+        let mut bytes = masked[..head].to_vec();
+        if cut > 0 {
+            bytes.extend(format!("\n[… {cut} bytes cut …]\n").bytes());
         }
-        bytes.extend(self.tail);
+        bytes.extend(&masked[masked.len() - tail..]);
         // One byte for each bad run, where the usual replacement would take three.
         let chunks = bytes.utf8_chunks();
         chunks.flat_map(|c| [c.valid(), if c.invalid().is_empty() { "" } else { "?" }]).collect()
@@ -79,11 +100,15 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::base::Secret;
+
+    /// One holds the other, as a database's address holds its password.
+    const KEYS: [&str; 2] = ["QQQQ-ZZZZZZZZ-QQQQ", "ZZZZZZZZ"];
 
     fn captured(bytes: &[u8], read: usize) -> String {
         let mut capture = Capture::default();
         bytes.chunks(read).for_each(|chunk| capture.push(chunk));
-        capture.finish()
+        capture.finish(&Redactor::new(&KEYS.map(Secret::new)))
     }
 
     #[test]
@@ -98,6 +123,20 @@ mod tests {
         let text = captured(&[b"first", &[0xFF; 1 << 20][..], b"last"].concat(), 4096);
         assert!(text.starts_with("first") && text.ends_with("last") && text.contains("bytes cut"));
         assert!(text.len() <= OUTPUT_BYTES);
+    }
+
+    #[test]
+    fn no_cut_or_read_leaves_part_of_a_secret() {
+        let key = KEYS[0];
+        for (shift, middle) in
+            (0..key.len()).zip([0, OUTPUT_BYTES, 3 * SECRET_BYTES].iter().cycle())
+        {
+            let pads = [HEAD_BYTES - shift, *middle, TAIL_BYTES - shift].map(|n| ".".repeat(n));
+            let text = captured(pads.join(key).as_bytes(), HEAD_BYTES);
+            assert!(!text.contains(['Q', 'Z', '-']) && text.len() <= OUTPUT_BYTES, "{shift}");
+        }
+        let text = captured((key.repeat(SECRET_BYTES / 4) + "FAILED").as_bytes(), 4096);
+        assert!(!text.contains(['Q', 'Z', '-']) && text.ends_with("[redacted]FAILED"));
     }
 
     proptest! {

@@ -118,7 +118,7 @@ impl Site for Overlaid {
         nodes.insert(CACHE.into(), Node::Kept(cache));
         let base = std::path::absolute(tree.base_dir())?;
         nodes.insert(view.clone(), self.overlay(vec![base], self.upper())?);
-        for (number, (dep, hidden)) in sandbox.deps_and_hidden().enumerate() {
+        for (number, (dep, hidden)) in sandbox.deps_and_hidden(true).enumerate() {
             let Some(node) = self.dep(number, dep, hidden)? else { continue };
             let at = view.join(&dep.path);
             if !dep.real.starts_with(&view) {

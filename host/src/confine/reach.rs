@@ -6,9 +6,7 @@ use std::{
 };
 
 use super::disk;
-
-/// As many links as Linux follows in one path.
-const MAX_LINK_HOPS: usize = 40;
+use crate::workspace::posix::MAX_LINK_HOPS;
 
 #[derive(Clone, Default)]
 pub struct Reach {

@@ -8,8 +8,9 @@ use std::{
 };
 
 use super::{
-    deps::{Dep, DepKind},
+    deps::{Dep, DepKind, Deps},
     disk, editable, limits,
+    reach::real_path,
 };
 use crate::base::RelPath;
 
@@ -21,6 +22,57 @@ pub struct Shadow<'a> {
     pub view: &'a Path,
     /// Paths in the dep to leave out.
     pub omitted: &'a [RelPath],
+    /// Its [`links_back`].
+    pub links_back: &'a [RelPath],
+    pub fill: Fill,
+}
+
+/// What stands for the dep's files.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fill {
+    /// One for a whole folder, where nothing in it has to differ.
+    Links,
+    /// For a tool that resolves links and then looks around, and so would leave the copy. Copies,
+    /// where the file system refuses.
+    HardLinks,
+    /// The same where a confined command may write, as it could to the original of a hard link.
+    Copies,
+}
+
+/// The links in `dep`, at any depth, that lead into the workspace `root` but to no dep.
+pub fn links_back(dep: &Dep, deps: &Deps, root: &Path) -> Vec<RelPath> {
+    let leads_back = |link: &Path| {
+        let target = target_of(link, root).ok()?;
+        let inside = RelPath::from_path(target.strip_prefix(root).ok()?).ok()?;
+        Some(!target.starts_with(&dep.real) && !deps.holds(&inside))
+    };
+    let (mut links, mut folders) = (Vec::new(), vec![RelPath::root()]);
+    while let Some(folder) = folders.pop().filter(|_| dep.kind != DepKind::Build) {
+        for entry in fs::read_dir(dep.real.join(&folder)).into_iter().flatten().flatten() {
+            let path = || folder.join(entry.file_name().to_str()?).ok();
+            match entry.file_type() {
+                Ok(kind) if kind.is_dir() => folders.extend(path()),
+                Ok(kind) if kind.is_symlink() && leads_back(&entry.path()) == Some(true) => {
+                    links.extend(path());
+                }
+                _ => {}
+            }
+        }
+    }
+    links
+}
+
+/// Where a link points, by the name `root` if it reaches the workspace by another.
+fn target_of(link: &Path, root: &Path) -> io::Result<PathBuf> {
+    let mut target = link.parent().unwrap_or(link).to_owned();
+    for part in link.read_link()?.components() {
+        match part {
+            Component::ParentDir => drop(target.pop()),
+            part => target.push(part),
+        }
+    }
+    let real = (!target.starts_with(root)).then(|| real_path(&target));
+    Ok(real.filter(|real| real.starts_with(root)).unwrap_or(target))
 }
 
 impl Shadow<'_> {
@@ -38,6 +90,7 @@ impl Shadow<'_> {
                     Some(_) if kind.is_symlink() => symlink(self.retarget(&real)?, at)?,
                     Some(path) if kind.is_dir() && self.opens(&path) => folders.push(path),
                     Some(path) if kind.is_file() && self.rewrite(&path, &real, &at)? => {}
+                    _ if kind.is_file() && self.duplicate(&real, &at)? => {}
                     _ => symlink(real, at)?,
                 }
             }
@@ -54,17 +107,27 @@ impl Shadow<'_> {
             (DepKind::Node, [name]) => *name == ".bin" || name.starts_with('@'),
             _ => false,
         };
-        usual || self.omitted.iter().any(|path| path.starts_with(folder))
+        // What the user cannot list, no command can load either.
+        let in_full =
+            || self.fill != Fill::Links && fs::read_dir(self.dep.real.join(folder)).is_ok();
+        let mut special = self.omitted.iter().chain(self.links_back);
+        usual || in_full() || special.any(|path| path.starts_with(folder))
+    }
+
+    /// Puts a file's own bytes at `at` if the fill asks for that, and says so.
+    fn duplicate(&self, real: &Path, at: &Path) -> io::Result<bool> {
+        match self.fill {
+            Fill::Links => Ok(false),
+            Fill::HardLinks if fs::hard_link(real, at).is_ok() => Ok(true),
+            Fill::HardLinks | Fill::Copies => match fs::copy(real, at) {
+                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(false),
+                copied => copied.map(|_| true),
+            },
+        }
     }
 
     fn retarget(&self, link: &Path) -> io::Result<PathBuf> {
-        let mut target = link.parent().unwrap_or(link).to_owned();
-        for part in link.read_link()?.components() {
-            match part {
-                Component::ParentDir => drop(target.pop()),
-                part => target.push(part),
-            }
-        }
+        let target = target_of(link, self.root)?;
         Ok(match (target.strip_prefix(&self.dep.real), target.strip_prefix(self.root)) {
             (Ok(inner), _) => self.view.join(&self.dep.path).join(inner),
             (_, Ok(inner)) => self.view.join(inner),

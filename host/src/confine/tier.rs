@@ -12,7 +12,7 @@ use super::{
     workdir::{blocking, new_folder},
 };
 use crate::{
-    base::{create_private_dir, text},
+    base::{Redactor, create_private_dir, text},
     journal::Blobs,
     team::{CommandSpec, Tier},
     workspace::{Rules, Stage, Tree},
@@ -107,7 +107,8 @@ impl Bench {
         blocking(move || {
             let (dir, tree) = Self::stage(&scratch).doing("make a trial workspace in", scratch)?;
             let (scratch, private) = (dir.join("s"), vec![dir.clone()]);
-            let setup = Setup { tree: tree.clone(), deps: Some(Vec::new()), scratch, private };
+            let (deps, redactor) = (Some(Vec::new()), Redactor::default());
+            let setup = Setup { tree: tree.clone(), deps, scratch, private, redactor };
             Ok(Self { sandbox: Sandbox::new(setup)?, dir, tree })
         })
         .await

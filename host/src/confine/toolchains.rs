@@ -9,7 +9,7 @@ use std::{
 use super::{
     cargo::CargoHome,
     deps::{DepKind, Deps},
-    disk,
+    disk, logins,
     reach::{Reach, real_path},
 };
 
@@ -28,9 +28,6 @@ const ETC_BY_VERSION: [&str; 3] = ["java", "ld-musl-", "python"];
 const INSTALLATION: [&str; 4] = ["conda-meta", "pkg/tool", "lib/jvm.cfg", "pyvenv.cfg"];
 /// What programs need from any other folder above a `bin`, which may be anything.
 const BESIDE_BIN: [&str; 5] = ["include", "lib", "lib64", "libexec", "share"];
-/// Where a toolchain keeps the logins for its package registry.
-const LOGINS: [&str; 6] =
-    [".condarc", "condarc", "etc/gitconfig", "etc/npmrc", "etc/pip.conf", "pip.conf"];
 
 /// Version managers that look under the home for their files unless told where they are.
 const MANAGERS: [(&str, &str); 5] = [
@@ -77,8 +74,7 @@ impl Toolchains {
         }
 
         let Search { home, mut closed, wanted, prefixes, .. } = search;
-        let logins = prefixes.iter().flat_map(|prefix| LOGINS.map(|file| prefix.join(file)));
-        closed.extend(logins.filter(|file| file.is_file()).map(|file| real_path(&file)));
+        closed.extend(logins::below(prefixes.iter().chain(&wanted).map(PathBuf::as_path)));
         closed.extend(["/dev", "/proc"].map(PathBuf::from));
         let mut reach = Reach::new(closed, home.iter().cloned().chain(["/tmp".into()]).collect());
         wanted.iter().for_each(|path| reach.grant(path));

@@ -32,6 +32,10 @@ impl Sandbox {
         &self.0
     }
 
+    pub fn warnings(&self) -> &[String] {
+        &[]
+    }
+
     pub fn workdir(&self, _: Option<Tier>) -> Workdir {
         Workdir
     }

@@ -181,7 +181,7 @@ impl State {
             if !litter.is_empty() {
                 let _ = thread::Builder::new().spawn_scoped(scope, tidy);
             }
-            launch.run(&job, command.timeout)
+            launch.run(&job, command.timeout, &sandbox.redactor)
         })?;
         if let (Some(tier), None) = (self.tier, &outcome.hint)
             && outcome.exit != Exit::Code(0)

@@ -37,7 +37,8 @@ pub(super) fn apply(dir: &RunDir, journal: &Journal, home: &Home) {
     }
     let attempt = || -> Result<(), Box<dyn Error>> {
         journal.sync()?;
-        Ok(workspace::apply(&workspace, &changes, &dir.blobs()?, &home.state(INTENTS)?)?)
+        let (blobs, intents) = (dir.blobs()?, home.state(INTENTS)?);
+        Ok(workspace::apply(&workspace, &changes, &blobs, &intents, |text| journal.warn(text))?)
     };
     journal.record(match attempt() {
         Ok(()) => Event::Applied,

@@ -198,11 +198,12 @@ impl RoleHost for Assignment {
 
     fn diff(&self) -> Result<String, Halt> {
         let tree = self.desk.view.tree();
-        let diff = workspace::diff(tree.changes(), tree.blobs(), "");
+        let diff = workspace::readable_diff(tree.changes(), tree.blobs());
         let diff = diff.map_err(|error| Halt::Failed(format!("cannot make the diff: {error}")))?;
-        let diff = String::from_utf8_lossy(&diff);
+        // Before the cut, which could tear a secret.
+        let diff = self.desk.pen.journal.redactor().text(diff);
         if diff.len() <= DIFF_BYTES {
-            return Ok(diff.into());
+            return Ok(diff);
         }
         let files = text::one_line(&text::list(tree.changes().keys()), 4000);
         Ok(format!("{}\n[changed: {files}]", text::clip(&diff, DIFF_BYTES)))

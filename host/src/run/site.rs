@@ -10,8 +10,8 @@ use super::{
     commands::{Commands, Recorder},
 };
 use crate::{
-    base::{Home, RelPath, create_private_dir},
-    confine::{self, ConfineError, Sandbox, Setup},
+    base::{Home, Redactor, create_private_dir},
+    confine::{self, Sandbox, Setup},
     journal::Blobs,
     team::{Plan, SandboxMode},
     workspace::{Rules, Stage},
@@ -23,6 +23,8 @@ pub struct Site {
     /// For tools' private folders.
     pub scratch: PathBuf,
     pub warnings: Vec<String>,
+    /// Masks commands' output. The journal must use this one, which knows if it has masked any.
+    pub redactor: Redactor,
 }
 
 /// How a `verify` command does before any agent has worked.
@@ -67,24 +69,21 @@ impl Site {
         );
         let (stage, chosen) = (stage?, chosen?);
 
-        let (tree, deps) = (stage.tree(), plan.deps.clone());
-        let setup = move |deps| Setup {
-            tree: tree.clone(),
-            deps,
-            scratch: for_commands.clone(),
-            private: private.clone(),
+        let redactor = Redactor::new(&plan.secrets_ambient());
+        let setup = Setup {
+            tree: stage.tree(),
+            deps: plan.deps.clone(),
+            scratch: for_commands,
+            private,
+            redactor: redactor.clone(),
         };
-        let sandbox = blocking(move || runs_commands.then(|| sandbox(deps, setup))).await;
-        let (sandbox, left_out) = sandbox.transpose()?.unzip();
+        let sandbox = blocking(move || runs_commands.then(|| Sandbox::new(setup))).await;
+        let sandbox = sandbox.transpose()?;
         let mut warnings = stage.warnings().to_vec();
-        warnings.extend(left_out.into_iter().flatten().map(|dep| {
-            format!(
-                "`{dep}` leads outside the workspace, so commands get it only if `deps` lists it"
-            )
-        }));
+        warnings.extend(sandbox.iter().flat_map(Sandbox::warnings).cloned());
         warnings.extend(chosen.iter().flat_map(|chosen| chosen.notes.clone()));
         let commands = Commands::new(sandbox, chosen.map(|chosen| chosen.tier));
-        Ok(Self { stage, commands: Arc::new(commands), scratch, warnings })
+        Ok(Self { stage, commands: Arc::new(commands), scratch, warnings, redactor })
     }
 
     /// Runs each `verify` once on the untouched stage. The error is about one that cannot start.
@@ -116,22 +115,4 @@ impl Site {
         }
         Ok(baselines)
     }
-}
-
-/// The sandbox, and the usual deps that it goes without. A link that a repository came with may
-/// lead anywhere, so one that leaves the workspace has to be listed, and so consented to.
-fn sandbox(
-    listed: Option<Vec<RelPath>>,
-    setup: impl Fn(Option<Vec<RelPath>>) -> Setup,
-) -> Result<(Sandbox, Vec<RelPath>), ConfineError> {
-    let first = setup(listed.clone());
-    let root = first.tree.root().to_owned();
-    let sandbox = Sandbox::new(first)?;
-    let is_inside =
-        |dep: &RelPath| root.join(dep).canonicalize().is_ok_and(|real| real.starts_with(&root));
-    let (inside, outside): (Vec<_>, Vec<_>) = sandbox.deps().iter().cloned().partition(is_inside);
-    if listed.is_some() || outside.is_empty() {
-        return Ok((sandbox, Vec::new()));
-    }
-    Ok((Sandbox::new(setup(Some(inside)))?, outside))
 }

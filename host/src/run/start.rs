@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, io, path::PathBuf, sync::Arc};
 
 use super::{Cast, Extensions, Minds, Run, Site, budget::Ledger, session::Session, unit::Unit};
 use crate::{
-    base::{Home, HomeError, Redactor, Secret, text},
+    base::{Home, HomeError, Secret, text},
     confine::{ConfineError, TierError},
     flow::{Condition, Kind, Message},
     journal::{Event, Journal, JournalError, Observer, RunDir, RunsError},
@@ -105,8 +105,7 @@ impl Run {
         let prepared = async {
             let site = Site::open(&plan, &cast, &home, &dir.work(), dir.blobs()?).await?;
             let task = task(&plan, request.task, &site)?;
-            let journal =
-                Journal::open(dir.journal(), Redactor::new(&plan.secrets_ambient()), observer)?;
+            let journal = Journal::open(dir.journal(), site.redactor.clone(), observer)?;
             Ok::<_, StartError>((site, task, Arc::new(journal)))
         };
         let (site, task, journal) =

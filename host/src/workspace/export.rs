@@ -48,6 +48,11 @@ impl Tree {
             .try_for_each(|(path, _)| self.place_below(path, depth, &dest))
     }
 
+    /// The size and time with which the file at `path` was staged.
+    pub fn staged_as(&self, path: &RelPath) -> Option<(u64, SystemTime)> {
+        self.base.index.file(path).map(|file| (file.size, file.modified))
+    }
+
     /// Makes `path` below `dir` what it is in this tree, with a fresh time: a file, a link, a
     /// folder (whose contents are left alone) or nothing. Whatever is in the way is replaced, and
     /// no link in `dir` is followed.
@@ -96,7 +101,8 @@ impl Tree {
         inner: &Path,
         dest: &Dir,
     ) -> io::Result<Vec<PathBuf>> {
-        let from = self.base.dir.open_dir(folder.as_path().join(inner))?;
+        let (index, staged) = (&self.base.index, folder.as_path().join(inner));
+        let from = self.base.dir.open_dir(&staged)?;
         let to = dest.open_dir(inner)?;
         let here = inner.to_str().and_then(|inner| folder.join(inner).ok());
         let is_superseded = |name: &OsStr| {
@@ -117,15 +123,16 @@ impl Tree {
             if kind.is_symlink() {
                 sys::create_link(&to, &name, &from.read_link_contents(&name)?)?;
             } else {
-                let (file, metadata) = sys::open_file(&from, &name)?;
-                sys::write_new(&to, &name, file, sys::mode(&metadata), metadata.modified()?)?;
+                let (mode, modified) = index.mode_and_time(&staged.join(&name))?;
+                sys::write_new(&to, &name, sys::open_file(&from, &name)?.0, mode, modified)?;
             }
             Ok(None)
         };
         let entries: Vec<_> = from.entries()?.collect::<io::Result<_>>()?;
         let folders = entries.par_iter().with_min_len(FILES_PER_TASK).map(copy);
         let folders = folders.filter_map(Result::transpose).collect::<io::Result<_>>()?;
-        sys::finish_folder(&from, &to)?;
+        let (mode, modified) = index.mode_and_time(&staged)?;
+        sys::finish_folder(&to, mode, modified)?;
         Ok(folders)
     }
 }

@@ -13,13 +13,8 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::git;
 use crate::base::RelPath;
 
-/// Secrets and caches that no one means to hand over, whether or not a `.gitignore` says so.
+/// Caches that no one means to hand over, unless a `.gitignore` says otherwise.
 const BUILT_IN: &str = "\
-.env
-.env.*
-!.env.example
-!.env.sample
-!.env.template
 __pycache__/
 *.pyc
 .pytest_cache/
@@ -28,6 +23,9 @@ __pycache__/
 .venv/
 node_modules/
 ";
+
+/// What follows `.env.` in the name of a file that holds placeholders.
+const ENV_TEMPLATES: [&str; 3] = ["example", "sample", "template"];
 
 /// Far beyond any real ignore file; compiling more would stall the start of a run.
 const MAX_RULES_BYTES: u64 = 4 << 20;
@@ -78,6 +76,10 @@ impl Ignores {
     /// What the rules say of `path` itself, which lies below their folder: ignore it, keep it, or
     /// nothing.
     pub fn verdict(&self, path: &str, is_dir: bool) -> Option<bool> {
+        // The rules may be a stranger's and the file the user's, so only tracking it overrides this.
+        if is_env_file(path) {
+            return Some(true);
+        }
         self.layers().find_map(|layer| match &layer.origin {
             Origin::Above(way) if way.is_empty() => layer.verdict(path, is_dir),
             Origin::Above(way) => layer.verdict(&format!("{way}{path}"), is_dir),
@@ -137,6 +139,11 @@ impl Layer {
         let found = self.rules.matched(path, is_dir);
         (!found.is_none()).then(|| found.is_ignore())
     }
+}
+
+fn is_env_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name == ".env" || name.strip_prefix(".env.").is_some_and(|kind| !ENV_TEMPLATES.contains(&kind))
 }
 
 /// Braces are plain characters to git, but alternatives to the matcher.

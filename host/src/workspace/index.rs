@@ -5,8 +5,9 @@ use std::{
     fs::File,
     io,
     ops::Bound,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Arc, OnceLock},
+    time::SystemTime,
 };
 
 use cap_std::fs::Dir;
@@ -29,6 +30,8 @@ pub(super) struct Base {
 #[derive(Default)]
 pub(super) struct Index {
     pub nodes: BTreeMap<RelPath, Node>,
+    /// What is staged under a path that is not UTF-8, which no agent can name. Each begins `./`.
+    pub unnamed: HashMap<PathBuf, Node>,
     /// What the workspace holds and the copy does not. Of a folder, only the folder is listed.
     pub omitted: HashMap<RelPath, Omission>,
 }
@@ -42,10 +45,13 @@ pub(super) enum Node {
 pub(super) struct BaseFile {
     pub size: u64,
     pub mode: u32,
+    pub modified: SystemTime,
     pub hash: OnceLock<Sha256>,
 }
 
 pub(super) struct Folder {
+    pub mode: u32,
+    pub modified: SystemTime,
     pub children: Vec<RelPath>,
     /// The real folder holds more than `children`, so no deletion can empty it.
     pub partial: bool,
@@ -92,6 +98,23 @@ impl Index {
         match self.nodes.get(path) {
             Some(Node::Folder(folder)) => Some(folder),
             _ => None,
+        }
+    }
+
+    /// The mode and time that a file or folder was staged with. The copy's own cannot be trusted,
+    /// since Landlock does not keep a command from changing them.
+    pub fn mode_and_time(&self, path: &Path) -> io::Result<(u32, SystemTime)> {
+        let node = match path.to_str() {
+            Some(path) => RelPath::new(path).ok().and_then(|path| self.nodes.get(&path)),
+            None => self.unnamed.get(&Path::new(".").join(path)),
+        };
+        match node {
+            Some(Node::File(file)) => Ok((file.mode, file.modified)),
+            Some(Node::Folder(folder)) => Ok((folder.mode, folder.modified)),
+            Some(Node::Link(_)) | None => Err(io::Error::other(format!(
+                "{} appeared in the stage during the run; start the run again",
+                path.display()
+            ))),
         }
     }
 

@@ -14,6 +14,7 @@ use super::{
     StageError,
     access::is_reserved,
     git::Tracked,
+    hiding,
     ignores::Ignores,
     index::{BaseFile, Folder, Index, Node, Omission},
     sys,
@@ -47,7 +48,7 @@ pub(super) fn copy_ambient_workspace(
         copy,
         copy_inside: copy_path.strip_prefix(root).ok(),
         hide,
-        hide_folders: wholly_hidden_folders(hide),
+        hide_folders: hiding::whole_folders(hide),
         tracked,
     };
     let ignores = Ignores::from_ambient_files(root).map_err(unreadable)?;
@@ -60,11 +61,13 @@ pub(super) fn copy_ambient_workspace(
         level = Vec::new();
         for found in done? {
             index.nodes.extend(found.nodes);
+            index.unnamed.extend(found.unnamed);
             index.omitted.extend(found.omitted);
             warnings.extend(found.warnings);
             level.extend(found.folders);
         }
     }
+    warnings.extend(hiding::idle_globs(hide, &index));
     warnings.sort();
     Ok((index, warnings))
 }
@@ -92,6 +95,7 @@ struct Job {
 #[derive(Default)]
 struct Found {
     nodes: Vec<(RelPath, Node)>,
+    unnamed: Vec<(PathBuf, Node)>,
     omitted: Vec<(RelPath, Omission)>,
     warnings: Vec<String>,
     folders: Vec<Job>,
@@ -130,7 +134,8 @@ impl Scan<'_> {
             Ok(Some((name, path, outcome)))
         });
         let outcomes: Vec<_> = outcomes.collect::<Result<_, StageError>>()?;
-        sys::finish_folder(&from, &to).map_err(failed(&job.path))?;
+        let (mode, modified) = sys::mode_and_time(&from).map_err(failed(&job.path))?;
+        sys::finish_folder(&to, mode, modified).map_err(failed(&job.path))?;
 
         let mut found = Found::default();
         if outcomes.iter().any(Option::is_none) {
@@ -140,10 +145,12 @@ impl Scan<'_> {
         for (name, path, outcome) in outcomes.into_iter().flatten() {
             children.extend(found.add(&job, &name, path, outcome));
         }
-        if job.real.to_str().is_some() {
-            let Job { path, ignored, ignores, .. } = job;
-            let partial = children.len() < entries.len();
-            found.nodes.push((path, Node::Folder(Folder { children, partial, ignored, ignores })));
+        let Job { real, path, ignored, ignores } = job;
+        let partial = children.len() < entries.len();
+        let node = Node::Folder(Folder { mode, modified, children, partial, ignored, ignores });
+        match real.to_str() {
+            Some(_) => found.nodes.push((path, node)),
+            None => found.unnamed.push((real, node)),
         }
         Ok(found)
     }
@@ -196,9 +203,15 @@ impl Scan<'_> {
                 Ok(opened) => opened,
                 Err(error) => return unusable(error),
             };
-            let (size, mode) = (metadata.len(), sys::mode(&metadata));
-            sys::write_new(to, &name, file, mode, metadata.modified()?)?;
-            Ok(Outcome::Copied(Node::File(BaseFile { size, mode, hash: OnceLock::new() })))
+            let (size, mode, modified) =
+                (metadata.len(), sys::mode(&metadata), metadata.modified()?);
+            sys::write_new(to, &name, file, mode, modified)?;
+            Ok(Outcome::Copied(Node::File(BaseFile {
+                size,
+                mode,
+                modified,
+                hash: OnceLock::new(),
+            })))
         } else {
             Ok(Outcome::Unusable(io::Error::other("not a regular file")))
         }
@@ -232,7 +245,10 @@ impl Found {
         let child = indexed.then(|| path.clone());
         let omission = match outcome {
             Outcome::Copied(node) => {
-                self.nodes.extend(indexed.then_some((path, node)));
+                match indexed {
+                    true => self.nodes.push((path, node)),
+                    false => self.unnamed.push((job.real.join(name), node)),
+                }
                 return child;
             }
             Outcome::Enter { ignored } => {
@@ -267,13 +283,4 @@ fn unusable(error: io::Error) -> io::Result<Outcome> {
 fn is_generated(parent: &Dir, folder: &OsStr) -> bool {
     GENERATED_MARKERS.iter().any(|marker| parent.is_file(Path::new(folder).join(marker)))
         || folder == "target" && parent.is_file("Cargo.toml")
-}
-
-/// The folders of which `hide` holds every entry, as `secrets/**` does of `secrets`.
-fn wholly_hidden_folders(hide: &Scope) -> Scope {
-    let folders = hide.patterns().iter().filter_map(|pattern| {
-        ["/**/*", "/**", "/*"].into_iter().find_map(|all| pattern.strip_suffix(all))
-    });
-    // This only saves the walk: `hide` itself is still asked about every entry.
-    Scope::new(folders).unwrap_or_default()
 }

@@ -10,10 +10,8 @@ use std::{
 use cap_std::fs::{Dir, DirEntry, FileType};
 pub use imp::*;
 
-#[cfg(unix)]
-const OWNER_ALL: u32 = 0o700;
-const OWNER_READ: u32 = 0o400;
-const OWNER_EXECUTE: u32 = 0o100;
+use super::posix::{OWNER_EXECUTE, OWNER_READ};
+
 /// Leaves out set-user-id and its kin, which a copy must not inherit.
 const PERMISSIONS: u32 = 0o777;
 
@@ -36,6 +34,11 @@ pub fn open_file(dir: &Dir, name: impl AsRef<Path>) -> io::Result<(File, Metadat
         return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"));
     }
     Ok((file, metadata))
+}
+
+pub fn mode_and_time(folder: &Dir) -> io::Result<(u32, SystemTime)> {
+    let metadata = folder.try_clone()?.into_std_file().metadata()?;
+    Ok((mode(&metadata), metadata.modified()?))
 }
 
 /// What `name` is, if it exists.
@@ -111,6 +114,7 @@ mod imp {
     use rustix::fs::{AtFlags, Mode, OFlags, openat};
 
     use super::*;
+    use crate::workspace::posix::OWNER_ALL;
 
     const READ: OFlags = OFlags::RDONLY.union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
 
@@ -166,11 +170,10 @@ mod imp {
     }
 
     /// Gives a filled folder the time and mode of its original, keeping it open to its owner.
-    pub fn finish_folder(original: &Dir, copy: &Dir) -> io::Result<()> {
-        let original = original.try_clone()?.into_std_file().metadata()?;
+    pub fn finish_folder(copy: &Dir, mode: u32, modified: SystemTime) -> io::Result<()> {
         let copy = open_folder(copy, ".")?.into_std_file();
-        set_mode(&copy, mode(&original) & PERMISSIONS | OWNER_ALL)?;
-        copy.set_modified(original.modified()?)
+        set_mode(&copy, mode & PERMISSIONS | OWNER_ALL)?;
+        copy.set_modified(modified)
     }
 }
 
@@ -224,7 +227,7 @@ mod imp {
         Ok(())
     }
 
-    pub fn finish_folder(_original: &Dir, _copy: &Dir) -> io::Result<()> {
+    pub fn finish_folder(_: &Dir, _mode: u32, _modified: SystemTime) -> io::Result<()> {
         Ok(())
     }
 }

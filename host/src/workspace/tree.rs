@@ -11,6 +11,7 @@ use std::{
 use super::{
     AccessError, Denial,
     index::{Base, Node, Omission, below, clashing},
+    posix::MAX_LINK_HOPS,
 };
 use crate::{
     base::{RelPath, Scope, Sha256},
@@ -19,9 +20,6 @@ use crate::{
 
 /// A file is read and written whole, in the host's memory and then in a guest's.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
-
-/// As many links as Linux follows in one path.
-const MAX_LINK_HOPS: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -237,6 +235,12 @@ impl Tree {
                 let verdict = folder.ignores.verdict(path, is_dir);
                 verdict.unwrap_or_else(|| is_dir && self.is_cargo_target(path))
             })
+    }
+
+    /// The first path in `folder` that was not staged because it is ignored.
+    pub fn ignored_below(&self, folder: &RelPath) -> Option<&RelPath> {
+        let ignored = self.base.index.omitted.iter().filter(|(_, why)| **why == Omission::Ignored);
+        ignored.map(|(path, _)| path).filter(|path| path.starts_with(folder)).min()
     }
 
     pub fn is_hidden(&self, path: &RelPath) -> bool {

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     env, fs,
+    io::Write,
     os::unix::fs::{MetadataExt, chown},
     process::Command,
     sync::mpsc,
@@ -50,7 +51,7 @@ impl Case {
     }
 
     fn apply(&self) -> Result<(), ApplyError> {
-        apply(&self.fixture.root, &self.changes, &self.fixture.blobs, &self.intents)
+        apply(&self.fixture.root, &self.changes, &self.fixture.blobs, &self.intents, unexpected)
     }
 
     fn now(&self) -> BTreeMap<PathBuf, String> {
@@ -91,6 +92,10 @@ impl Case {
     fn is_forgotten(&self) -> bool {
         !Intents::any_ambient(&self.intents).unwrap()
     }
+}
+
+fn unexpected(warning: String) {
+    panic!("{warning}");
 }
 
 fn conflicts(result: Result<(), ApplyError>) -> Vec<String> {
@@ -141,10 +146,36 @@ fn an_edit_during_the_apply_is_a_conflict_too() {
         let result = case.begin(|mut transaction| {
             case.fixture.put(path, "mine");
             let applied = transaction.run(transaction.swapping());
-            conclude(transaction, applied, &case.changes)
+            conclude(transaction, applied, &case.changes, unexpected)
         });
         assert_eq!(conflicts(result), [path]);
         assert_eq!(case.now(), expected.now());
+    }
+}
+
+#[test]
+fn an_original_that_a_live_apply_keeps_is_reported() {
+    for through_an_open_file in [true, false] {
+        let (case, mut warnings) = (Case::new(), Vec::new());
+        let mut open = fs::File::create(case.fixture.root.join("src/edit")).unwrap();
+        open.write_all(b"old").unwrap();
+        let result = case.begin(|mut transaction| {
+            let swaps = &transaction.record.intent.swaps;
+            let n = swaps.iter().position(|swap| swap.path == at("src/edit")).unwrap();
+            let mut steps = transaction.swapping();
+            let install = steps.iter().position(|step| *step == Step::Advance(n, Advance::Install));
+            let rest = steps.split_off(install.unwrap());
+            transaction.run(steps).unwrap();
+            match through_an_open_file {
+                true => open.write_all(b", and mine").unwrap(),
+                false => case.fixture.put("src/edit", "mine"),
+            }
+            let applied = transaction.run(rest);
+            conclude(transaction, applied, &case.changes, |text| warnings.push(text))
+        });
+        let kept = case.now().into_keys().find(|path| path.to_string_lossy().contains(".cave-"));
+        assert_eq!((result.is_ok(), warnings.len()), (through_an_open_file, 1));
+        assert!(warnings[0].contains(kept.unwrap().to_str().unwrap()), "{warnings:?}");
     }
 }
 
@@ -226,7 +257,7 @@ fn recovery_waits_for_a_live_apply() {
         thread::spawn(move || sender.send(recover(&intents).unwrap().len()));
         assert!(recovered.recv_timeout(Duration::from_millis(200)).is_err());
         let applied = transaction.run(transaction.swapping());
-        conclude(transaction, applied, &case.changes).unwrap();
+        conclude(transaction, applied, &case.changes, unexpected).unwrap();
     });
     assert_eq!((recovered.recv(), case.now()), (Ok(0), case.new));
 }
@@ -258,7 +289,7 @@ fn a_damaged_blob_applies_nothing() {
 
 /// Runs itself again in a mount namespace, with a small file system as its temporary folder.
 #[test]
-#[ignore = "needs `unshare` and user namespaces"]
+#[ignore = "needs user namespaces; .ci/run runs it"]
 fn a_full_disk_applies_nothing_and_leaves_no_litter() {
     const INSIDE: &str = "CAVE_TEST_SMALL_DISK";
     if env::var_os(INSIDE).is_none() {

@@ -1,6 +1,7 @@
-//! Changes as a patch that `git apply` accepts.
+//! Changes as a patch: one that `git apply` accepts, or one to be read.
 
 mod binary;
+mod readable;
 
 use std::{
     io::{self, Write},
@@ -18,10 +19,30 @@ const SEARCH_TIME: Duration = Duration::from_secs(3);
 
 /// Writes `changes` as a git patch, with `prefix` (empty, or as `sub/dir/`) before each path.
 pub fn diff(changes: &Changes, blobs: &Blobs, prefix: &str) -> io::Result<Vec<u8>> {
+    write_all(changes, blobs, prefix, Audience::Git)
+}
+
+/// As [`diff`], for a reader: text is decoded, and a binary file is one line.
+pub fn readable_diff(changes: &Changes, blobs: &Blobs) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&write_all(changes, blobs, "", Audience::Reader)?).into_owned())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Audience {
+    Git,
+    Reader,
+}
+
+fn write_all(
+    changes: &Changes,
+    blobs: &Blobs,
+    prefix: &str,
+    audience: Audience,
+) -> io::Result<Vec<u8>> {
     let deadline = Instant::now() + SEARCH_TIME;
     let mut patch = Vec::new();
     for (path, change) in changes {
-        write_file(&mut patch, &format!("{prefix}{path}"), change, blobs, deadline)?;
+        write_file(&mut patch, &format!("{prefix}{path}"), change, blobs, audience, deadline)?;
     }
     Ok(patch)
 }
@@ -31,6 +52,7 @@ fn write_file(
     path: &str,
     change: &Change,
     blobs: &Blobs,
+    audience: Audience,
     deadline: Instant,
 ) -> io::Result<()> {
     let (a, b) = (quote(&format!("a/{path}")), quote(&format!("b/{path}")));
@@ -44,7 +66,15 @@ fn write_file(
     }
 
     let load = |side: Option<FileState>| side.map(|file| blobs.get(file.hash)).transpose();
-    let (before, after) = (load(change.before)?, load(change.after)?);
+    let (mut before, mut after) = (load(change.before)?, load(change.after)?);
+    if audience == Audience::Reader {
+        let [old, new] = [&mut before, &mut after].map(|side| side.as_mut().map(readable::convert));
+        match (old, new) {
+            (Some(old), Some(new)) if old != new => writeln!(out, "was {old}, is now {new}")?,
+            (None, Some(new)) if new != readable::PLAIN => writeln!(out, "is {new}")?,
+            _ => {}
+        }
+    }
     let (old, new) = (before.as_deref().unwrap_or_default(), after.as_deref().unwrap_or_default());
     if old == new {
         return Ok(());

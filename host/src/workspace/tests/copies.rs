@@ -1,6 +1,6 @@
 //! Putting a tree on disk, and clearing it away.
 
-use std::time::SystemTime;
+use std::{ffi::OsStr, os::unix::ffi::OsStrExt, time::SystemTime};
 
 use super::*;
 
@@ -29,6 +29,25 @@ fn an_export_is_independent_and_dates_only_what_changed() {
 
     tree.export(&at("d/new"), &fixture.outside.join("new")).unwrap();
     assert_eq!(snapshot(&fixture.outside.join("new")).len(), 1);
+}
+
+#[test]
+fn an_export_takes_no_mode_or_time_from_the_copy_on_disk() {
+    let fixture = Fixture::new(&[("d/file", "")]);
+    let odd = Path::new("d").join(OsStr::from_bytes(b"caf\xe9"));
+    fs::create_dir(fixture.root.join(&odd)).unwrap();
+    fs::write(fixture.root.join(&odd).join("file"), "").unwrap();
+    let (tree, copy) = (fixture.stage().tree(), fixture.outside.join("copy"));
+    let paths = ["d".into(), "d/file".into(), odd.join("file"), odd];
+    for path in paths.iter().map(|path| tree.base_dir().join(path)) {
+        chmod(&path, 0o711);
+        fs::File::open(path).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    }
+    tree.export(&RelPath::root(), &copy).unwrap();
+    for path in paths {
+        let look = |top: &Path| (mode(top.join(&path)), modified(top.join(&path)));
+        assert_eq!(look(&copy), look(&fixture.root), "{path:?}");
+    }
 }
 
 #[test]

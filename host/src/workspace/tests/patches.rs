@@ -43,7 +43,7 @@ fn round_trip(fixture: &Fixture, view: &View) {
     remove_tree(root).unwrap();
     view.start().export(&RelPath::root(), root).unwrap();
     for _again in 0..2 {
-        apply(root, &changes, &fixture.blobs, &fixture.outside.join("intents")).unwrap();
+        apply(root, &changes, &fixture.blobs, &fixture.outside.join("intents"), drop).unwrap();
         assert_eq!(snapshot(root), snapshot(&expected));
     }
 }
@@ -104,5 +104,27 @@ proptest! {
             prop_assert!(matches!(result, Ok(()) | Err(IsFolder(_) | NotFolder(_) | NotFound(_))));
         }
         round_trip(&fixture, &view);
+    }
+}
+
+#[test]
+fn a_reader_gets_text_decoded_and_a_binary_in_one_line() {
+    let utf16 = |text: &str| -> Vec<u8> {
+        "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+    };
+    let cases: [(&[u8], &[u8], &str); 5] = [
+        (&utf16("same\nold\n"), &utf16("same\nnéw\n"), " same\n-old\n+néw\n"),
+        (b"same\n", &utf16("same\n"), "was plain text, is now UTF-16LE text\n"),
+        (b"caf\xe9\n", b"caf\xe8\n", "-caf\\xe9\n+caf\\xe8\n"),
+        (b"good()\n", b"evil() # hidden by \0\n", "+evil() # hidden by \\x00\n"),
+        (b"\x89\0", &[0; 9000], "\n+[9000 bytes, SHA-256 "),
+    ];
+    for (old, new, expected) in cases {
+        let fixture = Fixture::new(&[]);
+        fixture.put("file", old);
+        let view = open_view(&fixture.stage(), "a");
+        view.write(&at("file"), new, None).unwrap();
+        let diff = readable_diff(&view.changes(), &fixture.blobs).unwrap();
+        assert!(diff.contains(expected) && diff.len() < 400, "{diff}");
     }
 }

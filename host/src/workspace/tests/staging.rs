@@ -24,8 +24,8 @@ fn ignore_rules_count_without_a_repository() {
         (".gitignore", "\u{feff}*.log\r\n/out/\r\n{{name}}\n!.env.test\n[\n"),
         ("sub/.gitignore", "!keep.log\n/local\n"),
     ]);
-    let kept = [".env.example", ".env.test", "a/target/x", "name", "rs/Cargo.toml", "sub/keep.log"];
-    let left = "a.log out/x sub/local {{name}} .env a/.env.prod a/__pycache__/x b.pyc \
+    let kept = [".env.example", "a/target/x", "name", "rs/Cargo.toml", "sub/keep.log"];
+    let left = "a.log out/x sub/local {{name}} .env .env.test a/.env.prod a/__pycache__/x b.pyc \
                 node_modules/x rs/target/x env/pyvenv.cfg cache/CACHEDIR.TAG .cave/x a/.git/x";
     kept.into_iter().chain(left.split(' ')).for_each(|path| fixture.put(path, ""));
 
@@ -60,6 +60,30 @@ fn tracked_beats_ignored_and_hidden_beats_tracked() {
     assert!(matches!(denial(write(&view, "dist/a/new")), Denial::Ignored(_)));
     assert!(matches!(denial(write(&view, "secrets")), Denial::Hidden(_)));
     assert!(matches!(denial(tree.read(&at("secrets/k"))), Denial::Hidden(_)));
+}
+
+#[test]
+fn only_tracking_stages_an_env_file() {
+    let fixture =
+        Fixture::new(&[(".gitignore", "!.env*\n"), (".env.ci", ""), ("a/.gitignore", "!*")]);
+    fixture.git(&["init"]);
+    fixture.git(&["add", "."]);
+    [".env", "a/.env.local"].iter().for_each(|path| fixture.put(path, ""));
+    let stage = fixture.stage();
+    assert_eq!(files(&stage.tree()), [".env.ci", ".gitignore", "a/.gitignore"]);
+    assert!(matches!(denial(write(&open_view(&stage, "a"), "a/.env")), Denial::Ignored(_)));
+}
+
+#[test]
+fn a_hide_glob_that_hides_nothing_is_reported() {
+    let paths = ["cfg/k.pem", "secrets/k", "vault/k", "a/k.key", "node_modules/a/k", ".env"];
+    let fixture = Fixture::new(&paths.map(|path| (path, "")));
+    let useful = ["secrets/**", "v*/*", "**/*.key", "node_modules/a/k", ".env"];
+    let hide = Scope::new(useful.iter().chain(&["*.pem", "secert"])).unwrap();
+    let stage = fixture.stage_at(&fixture.root, Rules { hide, ..Rules::default() });
+    let [shallow, typo] = stage.warnings() else { panic!("{:?}", stage.warnings()) };
+    assert!(shallow.contains("write `**/*.pem` to hide `cfg/k.pem`"), "{shallow}");
+    assert!(typo.starts_with("`secert` in `hide`"), "{typo}");
 }
 
 #[test]
