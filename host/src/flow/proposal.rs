@@ -50,7 +50,9 @@ pub fn check(said: &str, progress: &Progress, outlook: &Outlook) -> Result<Propo
 
 /// The first JSON value that looks like a proposal, whatever prose or fence is around it.
 fn find_json(said: &str) -> Option<Value> {
-    let start = said.find('{')?;
+    // Only the first is tried: the rest of a broken list must not pass for a whole proposal.
+    let has_key = |at: &usize| said[at + 1..].trim_start().starts_with('"');
+    let start = said.match_indices('{').map(|(at, _)| at).find(has_key)?;
     let list = said[..start].trim_end().strip_suffix('[').map(str::len);
     Deserializer::from_str(&said[list.unwrap_or(start)..]).into_iter().next()?.ok()
 }
@@ -81,12 +83,12 @@ fn dispatch(entry: &Value, progress: &Progress, outlook: &Outlook) -> Result<Dis
     Ok(Dispatch { step, prompt, path })
 }
 
-/// The step that a dispatch to this member would run: its next, or else its last again.
+/// The step that a dispatch to this member would run: its next, one that did not pass, or its last.
 pub fn step_for(name: &str, progress: &Progress, outlook: &Outlook) -> Result<StepId, String> {
     let is_its = |step: &StepId| progress.member(*step).as_str() == name;
-    if let Some(step) =
-        outlook.ready.iter().chain(outlook.repeatable.iter().rev()).copied().find(is_its)
-    {
+    let failed = outlook.failed.iter().filter(|step| outlook.repeatable.contains(step));
+    let open = outlook.ready.iter().chain(failed).chain(outlook.repeatable.iter().rev());
+    if let Some(step) = open.copied().find(is_its) {
         return Ok(step);
     }
     let name = text::one_line(name, 64);

@@ -88,6 +88,8 @@ impl Parser<'_> {
                 }
                 Ok(())
             })?;
+        } else if !self.eat(")") {
+            return Err(self.expected("expected `>>`, `|` or `,`"));
         }
         let hint = "write gate(FLOW, until = CONDITION, max = 3)".into();
         let missing = Fault { message: "this gate has no `until`".into(), hint, at: at.clone() };

@@ -61,6 +61,20 @@ pub fn is_keyword(name: &str) -> bool {
     name == "always" || name == "else"
 }
 
+/// What a whole string can hold.
+trait Whole {
+    /// The hint for text that is left over after it.
+    const ENDING: &str;
+}
+
+impl Whole for Flow {
+    const ENDING: &str = "expected `>>`, `|` or the end";
+}
+
+impl Whole for Condition {
+    const ENDING: &str = "expected the end; join conditions with all_of(…) or any_of(…)";
+}
+
 struct Parser<'a> {
     names: &'a mut dyn Names,
     source: Quoted,
@@ -77,7 +91,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads all of a string, and then goes on where it was.
-    fn whole<T>(
+    fn whole<T: Whole>(
         &mut self,
         text: &Quoted,
         read: fn(&mut Self) -> Result<T, Fault>,
@@ -90,7 +104,7 @@ impl<'a> Parser<'a> {
         self.open.push(text.at.clone());
         let value = read(self)?;
         if !self.rest().is_empty() {
-            return Err(self.expected("expected `>>`, `|` or the end"));
+            return Err(self.expected(T::ENDING));
         }
         self.open.pop();
         (self.source, self.at) = outer;
@@ -98,7 +112,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Puts in the part that `name`, at `at`, stands for.
-    fn named<T>(
+    fn named<T: Whole>(
         &mut self,
         (name, at): (&str, Range<usize>),
         text: &Quoted,

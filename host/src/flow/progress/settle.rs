@@ -99,17 +99,19 @@ impl Progress {
         }
         if gate.held.is_none() {
             let held = self.holds(&gate.until)?;
-            gate.passes += 1;
+            // Work that went stale from outside the gate is judged again, even after its last pass.
+            gate.passes = gate.max.min(gate.passes + 1);
+            if held || gate.passes == gate.max {
+                gate.held = Some(held);
+            } else {
+                let Some(reports) = self.start_over(gate.body) else { return Ok(false) };
+                gate.feedback = reports;
+            }
             let verdict = if held { "holds" } else { "does not hold" };
             self.news.push(format!(
                 "gate: {} {verdict} after pass {} of {}",
                 gate.until, gate.passes, gate.max
             ));
-            if held || gate.passes == gate.max {
-                gate.held = Some(held);
-            } else {
-                gate.feedback = self.reset(gate.body);
-            }
             self.nodes[node].shape = Shape::Gate(gate.clone());
         }
         if gate.passes == gate.max {

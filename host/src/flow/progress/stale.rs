@@ -8,37 +8,56 @@ use crate::flow::{Condition, Kind};
 impl Progress {
     /// Whether running `earlier` again would make `later` stale.
     pub fn leads_to(&self, earlier: StepId, later: StepId) -> bool {
-        earlier != later && self.downstream(earlier).contains(&self.steps[later.0].node)
+        let [earlier, later] = [earlier, later].map(|step| self.steps[step.0].node);
+        earlier != later && self.downstream(earlier).contains(&later)
     }
 
     /// Whether a step can be reopened without pulling the ground from under one that is running.
     pub fn can_reopen(&self, step: StepId) -> bool {
-        let downstream = self.downstream(step);
-        !self
-            .steps
-            .iter()
-            .any(|step| matches!(step.state, State::Running) && downstream.contains(&step.node))
+        self.is_at_rest(&self.downstream(self.steps[step.0].node))
     }
 
     /// Forgets a step's result and all that rests on it. The step is told what went wrong there.
     pub fn reopen(&mut self, step: StepId) {
-        let mut feedback = Vec::new();
-        for node in self.downstream(step) {
-            feedback.extend(self.reset(node));
-            let mut outer = self.nodes[node].parent;
-            while let Some(node) = outer {
-                if let Shape::Gate(gate) = &mut self.nodes[node].shape {
-                    gate.held = gate.held.filter(|_| gate.passes == gate.max).map(|_| false);
-                }
-                outer = self.nodes[node].parent;
-            }
-        }
+        let mut feedback = self.forget(self.downstream(self.steps[step.0].node));
         feedback.retain(|report| report.ending != Ending::Passed);
         self.steps[step.0].feedback = feedback;
     }
 
+    /// Forgets a gate's pass and all that rests on it, and returns the pass's reports. It does
+    /// nothing while any of that is running.
+    pub(super) fn start_over(&mut self, body: usize) -> Option<Vec<Report>> {
+        let stale = self.downstream(body);
+        self.is_at_rest(&stale).then(|| {
+            let reports = self.reset(body);
+            self.forget(stale);
+            reports
+        })
+    }
+
+    fn is_at_rest(&self, nodes: &BTreeSet<usize>) -> bool {
+        let mut running = self.steps.iter().filter(|step| matches!(step.state, State::Running));
+        !running.any(|step| nodes.contains(&step.node))
+    }
+
+    /// Resets nodes, and has the gates that held around them judge again. Returns their reports.
+    fn forget(&mut self, nodes: BTreeSet<usize>) -> Vec<Report> {
+        let mut reports = Vec::new();
+        for node in nodes {
+            reports.extend(self.reset(node));
+            let mut outer = self.nodes[node].parent;
+            while let Some(node) = outer {
+                if let Shape::Gate(gate) = &mut self.nodes[node].shape {
+                    gate.held.take_if(|held| *held);
+                }
+                outer = self.nodes[node].parent;
+            }
+        }
+        reports
+    }
+
     /// Takes a node back to its start, and returns the reports that were in it.
-    pub(super) fn reset(&mut self, node: usize) -> Vec<Report> {
+    fn reset(&mut self, node: usize) -> Vec<Report> {
         self.clock += 1;
         self.answers.clear();
         let mut reports = Vec::new();
@@ -60,10 +79,9 @@ impl Progress {
         reports
     }
 
-    /// A step's node, those that follow it in the flow, and those whose conditions ask about any of
-    /// these. What comes before the step is never among them.
-    fn downstream(&self, step: StepId) -> BTreeSet<usize> {
-        let origin = self.steps[step.0].node;
+    /// A node, those that follow it in the flow, and those whose conditions ask about any of these.
+    /// What comes before the node is never among them.
+    fn downstream(&self, origin: usize) -> BTreeSet<usize> {
         let mut reached = self.following(origin);
         loop {
             let stale: Vec<_> =
@@ -86,6 +104,9 @@ impl Progress {
                 Shape::Step(id) => self.steps[id.0].when.atoms().into_iter().any(is_about_them),
                 Shape::Choice { branches, .. } => {
                     branches.iter().flat_map(|(when, _)| when.atoms()).any(is_about_them)
+                }
+                Shape::Gate(gate) if gate.held == Some(true) => {
+                    gate.until.atoms().into_iter().any(is_about_them)
                 }
                 _ => false,
             };

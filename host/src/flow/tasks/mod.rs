@@ -2,7 +2,7 @@
 
 mod read;
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, iter};
 
 use crate::base::{AgentName, RelPath, Scope, text};
 
@@ -66,7 +66,7 @@ pub struct Rules {
 
 /// The tasks of a reply, each after those that it waits for.
 pub fn check(said: &str, rules: &Rules) -> Result<Vec<Task>, String> {
-    let tasks = sorted(read::tasks(said, rules)?)?;
+    let tasks = sorted(&read::tasks(said, rules)?)?;
     let waits = waits(&tasks);
     for (later, task) in tasks.iter().enumerate() {
         for (_, other) in tasks[..later].iter().enumerate().filter(|(at, _)| !waits[later][*at]) {
@@ -105,27 +105,23 @@ pub fn waits(tasks: &[Task]) -> Vec<Vec<bool>> {
 }
 
 /// Keeps the captain's order as far as it can.
-fn sorted(mut left: Vec<Task>) -> Result<Vec<Task>, String> {
-    let mut sorted = Vec::new();
-    while !left.is_empty() {
-        let edges = edges(&left);
-        let Some(free) = edges.iter().position(Vec::is_empty) else {
+fn sorted(tasks: &[Task]) -> Result<Vec<Task>, String> {
+    let (edges, mut sorted) = (edges(tasks), Vec::new());
+    let mut is_left = vec![true; tasks.len()];
+    while let Some(first) = is_left.iter().position(|is_left| *is_left) {
+        let awaited = |at: usize| edges[at].iter().copied().find(|before| is_left[*before]);
+        let Some(free) = (first..tasks.len()).find(|at| is_left[*at] && awaited(*at).is_none())
+        else {
             // Each waits for another, so following first waits must come round.
-            let mut path = vec![0];
-            while let Some(next) = path.last().map(|at| edges[*at][0]) {
-                if let Some(start) = path.iter().position(|seen| *seen == next) {
-                    let cycle =
-                        path[start..].iter().chain([&next]).map(|at| format!("`{}`", left[*at].id));
-                    return Err(format!(
-                        "`after` has a cycle: {}",
-                        cycle.collect::<Vec<_>>().join(" waits for ")
-                    ));
-                }
-                path.push(next);
-            }
-            break;
+            let path = || iter::successors(Some(first), |at| awaited(*at));
+            let mut seen = BTreeSet::new();
+            let start = path().find(|at| !seen.insert(*at)).unwrap_or(first);
+            let cycle = path().take(seen.len() + 1).skip_while(|at| *at != start);
+            let cycle: Vec<_> = cycle.map(|at| format!("`{}`", tasks[at].id)).collect();
+            return Err(format!("`after` has a cycle: {}", cycle.join(" waits for ")));
         };
-        sorted.push(left.remove(free));
+        is_left[free] = false;
+        sorted.push(tasks[free].clone());
     }
     Ok(sorted)
 }

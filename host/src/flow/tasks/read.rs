@@ -1,6 +1,6 @@
 //! A reply in YAML or JSON to tasks, each checked on its own.
 
-use serde_json::Value;
+use serde_json::{Deserializer, Value};
 
 use super::{Craft, Hand, Rules, Task};
 use crate::base::{RelPath, Scope, text};
@@ -8,6 +8,11 @@ use crate::base::{RelPath, Scope, text};
 /// Checking a graph takes time in proportion to the cube of its size.
 const MAX_TASKS: usize = 128;
 const MAX_GLOBS: usize = 64;
+
+/// With aliases, a few lines of YAML can stand for any amount. These count what they stand for.
+const MAX_DEPTH: usize = 16;
+const MAX_NODES: usize = 50_000;
+const MAX_TEXT_BYTES: usize = 4 << 20;
 
 const KEYS: [&str; 7] = ["id", "agent", "prompt", "scope", "verify", "context", "after"];
 
@@ -37,21 +42,54 @@ pub fn tasks(said: &str, rules: &Rules) -> Result<Vec<Task>, String> {
     Ok(tasks)
 }
 
-/// The graph without any prose before it or fence around it. Lines keep their numbers.
+/// The graph without any prose or fence around it. Lines keep their numbers.
 fn document(said: &str) -> Result<Value, String> {
-    let is_fence = |line: &&str| line.starts_with("```");
-    let is_start = |line: &&str| line.starts_with(['{', '[']) || line.starts_with("tasks:");
-    let fence = said.lines().position(|line| is_fence(&line)).map(|at| at + 1);
-    let start =
-        fence.into_iter().chain(said.lines().position(|line| is_start(&line))).min().unwrap_or(0);
-    let lines = said.lines().skip(start).take_while(|line| !is_fence(line));
+    let lines: Vec<_> = said.lines().collect();
+    let start = start(&lines);
+    let lines = lines[start..].iter().copied().take_while(|line| !is_fence(line));
     let body = "\n".repeat(start) + &lines.collect::<Vec<_>>().join("\n");
-    serde_json::from_str(&body).or_else(|_| serde_saphyr::from_str(&body)).map_err(|error| {
+    let json = Deserializer::from_str(&body).into_iter::<Value>().next().and_then(Result::ok);
+    if let Some(json) = json.filter(|json| json.is_object() || json.is_array()) {
+        return Ok(json);
+    }
+    let options = serde_saphyr::options! {
+        // An agent or a task may be called `y` or `no`.
+        strict_booleans: true,
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_DEPTH,
+            max_nodes: MAX_NODES,
+            max_total_scalar_bytes: MAX_TEXT_BYTES,
+            // Every task may use one anchor.
+            enforce_alias_anchor_ratio: false,
+        },
+    };
+    serde_saphyr::from_str_with_options(&body, options).map_err(|error| {
         format!(
             "this is not YAML or JSON: {}",
             text::one_line(&error.without_snippet().to_string(), 300)
         )
     })
+}
+
+/// The first line that looks like a graph's, or the top of the fenced block that it is in.
+fn start(lines: &[&str]) -> usize {
+    let is_start = |line: &&str| {
+        let inner = line.strip_prefix('[').map(str::trim_start);
+        inner.is_some_and(|inner| inner.is_empty() || inner.starts_with('{'))
+            || ["{", "tasks:", "- id:", "- {"].iter().any(|start| line.starts_with(start))
+    };
+    let fences = (0..lines.len()).filter(|at| is_fence(lines[*at]));
+    let Some(first) = lines.iter().position(is_start) else {
+        return fences.min().map_or(0, |fence| fence + 1);
+    };
+    match fences.take_while(|at| *at < first).enumerate().last() {
+        Some((nth, opening)) if nth % 2 == 0 => opening + 1,
+        _ => first,
+    }
+}
+
+fn is_fence(line: &str) -> bool {
+    line.starts_with("```")
 }
 
 /// The error starts with the key that it is about, as `.scope: …`.
