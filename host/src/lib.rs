@@ -11,14 +11,13 @@
 //! cave_host::init();
 //! # let (folder, home) = (tempfile::tempdir()?, tempfile::tempdir()?);
 //! # let workspace = folder.path();
-//! # // SAFETY: no other thread exists yet.
-//! # unsafe { std::env::set_var("CAVE_HOME", home.path()) };
 //! let draft = Agent::new("draft").runtime(|_| Ok("A cave is a hole.".into()));
 //! let facts = Agent::new("facts").runtime(|prompt| Ok(prompt.contains("a hole").to_string()));
 //! let style = Agent::new("style").runtime(|_| Ok("terse".into()));
 //!
 //! let outcome = Team::new(workspace, draft >> (facts | style))
 //!     .sandbox(Sandbox::Fixture)
+//! #   .home(home.path())
 //!     .on_event(|event| {
 //!         if let Event::Ended { agent, report, .. } = event {
 //!             println!("{agent}: {report}");

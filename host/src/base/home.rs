@@ -23,18 +23,24 @@ pub enum HomeError {
 impl Home {
     pub fn from_ambient_env() -> Result<Self, HomeError> {
         let var = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let (state, cache) = match var("CAVE_HOME") {
-            Some(home) => (home.clone(), home.join("cache")),
-            None => {
-                let folder = |name, usual| {
-                    (var(name).filter(|path| path.is_absolute()))
-                        .or_else(|| Some(env::home_dir()?.join(usual)))
-                        .map(|base| base.join("cave-host"))
-                        .ok_or(HomeError::Unknown)
-                };
-                (folder("XDG_STATE_HOME", ".local/state")?, folder("XDG_CACHE_HOME", ".cache")?)
-            }
+        if let Some(home) = var("CAVE_HOME") {
+            return Self::at(&home);
+        }
+        let folder = |name, usual| {
+            (var(name).filter(|path| path.is_absolute()))
+                .or_else(|| Some(env::home_dir()?.join(usual)))
+                .map(|base| base.join("cave-host"))
+                .ok_or(HomeError::Unknown)
         };
+        Self::new(folder("XDG_STATE_HOME", ".local/state")?, folder("XDG_CACHE_HOME", ".cache")?)
+    }
+
+    /// As if `CAVE_HOME` named this folder.
+    pub fn at(home: &Path) -> Result<Self, HomeError> {
+        Self::new(home.into(), home.join("cache"))
+    }
+
+    fn new(state: PathBuf, cache: PathBuf) -> Result<Self, HomeError> {
         let absolute = |path: PathBuf| {
             std::path::absolute(&path).map_err(|source| HomeError::Unusable { path, source })
         };

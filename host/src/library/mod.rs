@@ -3,12 +3,14 @@
 mod build;
 mod event;
 mod run;
+mod team;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub use build::{Agent, Flow, Sandbox, Team, Tool};
+pub use build::{Agent, Flow, Tool};
 pub use event::{Event, Outcome, Status};
 pub use run::Error;
+pub use team::{Sandbox, Team};
 
 static IS_READY: AtomicBool = AtomicBool::new(false);
 

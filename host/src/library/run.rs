@@ -1,13 +1,14 @@
 //! Running a [`Team`].
 
 use std::{
+    collections::BTreeSet,
     fmt::{self, Display},
     fs, future,
     sync::{Arc, atomic::Ordering},
     thread,
 };
 
-use super::{Event, IS_READY, Outcome, Sandbox, Team, Tool, build::Origin};
+use super::{Event, IS_READY, Outcome, Sandbox, Team, Tool, team::Origin};
 use crate::{
     base::{Home, text},
     journal::{Observer, Record},
@@ -35,7 +36,8 @@ impl Team {
     }
 
     async fn work(&self, task: &str) -> Result<Outcome, Error> {
-        let home = Home::from_ambient_env().map_err(error)?;
+        let home =
+            self.home.as_deref().map_or_else(Home::from_ambient_env, Home::at).map_err(error)?;
         run::recover(&home).map_err(error)?;
         let plan = self.plan()?;
         let request = Request {
@@ -103,6 +105,10 @@ impl Team {
                     "`{name}` requires a sandbox, so no function can answer for it"
                 )));
             }
+        }
+        let mut names = BTreeSet::new();
+        if let Some(Tool { name, .. }) = self.tools.iter().find(|tool| !names.insert(&tool.name)) {
+            return Err(error(format!("two tools are called `{name}`; rename one")));
         }
         let tools = self.tools.iter().map(equipped).collect::<Result<_, _>>()?;
         Ok(Extensions { tools, runtimes: self.runtimes.clone() })
