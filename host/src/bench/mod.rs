@@ -2,6 +2,7 @@
 //! alternating rounds of one run, since only that ratio means the same on another machine.
 
 mod commands;
+mod messages;
 mod staging;
 mod tool_call;
 
@@ -30,6 +31,9 @@ pub fn main() -> Result {
         }
         if is_wanted("staging") {
             staging::run(tempfile::tempdir()?.path()).await?;
+        }
+        if is_wanted("messages") {
+            messages::run(tempfile::tempdir()?.path())?;
         }
         Ok(())
     })
