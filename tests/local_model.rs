@@ -1,4 +1,4 @@
-//! A real model, served by llama.cpp, calls a tool and reads its result through each API.
+//! A real model, served by llama.cpp, calls a tool and leads a team through each API.
 
 use serde_json::json;
 
@@ -13,24 +13,26 @@ const TASK: &str = r#"Repeat exactly:
 /// Something that the model can know only from the result.
 const NOTES: &str = "The sky is green.\n";
 
-fn round_trip(api: &str) {
+fn project(api: &str, max_output: u32, team: &str) -> Project {
     let url = std::env::var("CAVE_TEST_MODEL_URL")
         .expect("CAVE_TEST_MODEL_URL should be the /v1 address of scripts/local-model/serve");
-    let project = Project::new().file("notes.txt", NOTES).team(&format!(
+    Project::new().team(&format!(
         r#"
-        [team]
-        model = "local"
-        style = "plain"
+        team.model = "local"
+        team.style = "plain"
+        {team}
         [models.local]
         api = "{api}"
         url = "{url}"
         name = "smollm2"
-        max_output = 200
+        max_output = {max_output}
         extra = {{ temperature = 0 }}
-        [agents.a]
-        tools = ["view_file"]
         "#
-    ));
+    ))
+}
+
+fn round_trip(api: &str) {
+    let project = project(api, 200, "agents.a.tools = ['view_file']").file("notes.txt", NOTES);
     let out = project.cave(["run", "--task", TASK, "--trust", "--json"]).output();
     let run = out.assert_code(0).json();
 
@@ -42,6 +44,49 @@ fn round_trip(api: &str) {
     );
     assert!(run["report"].as_str().unwrap().contains("green"), "{run}");
     assert_eq!(run["usage"]["estimated"], false, "{run}");
+}
+
+/// The model is too small to lead well. Whatever it proposes, the order must hold.
+fn lead(api: &str) {
+    let team = r#"
+        team.leader = "lead"
+        team.flow = "researcher >> writer"
+        team.max_steps = 3
+        team.sandbox = "host"
+        agents.lead = {}
+        agents.researcher.runtime = "echo Bees make honey."
+        agents.writer.runtime = "echo Honey is made by bees."
+    "#;
+    let project = project(api, 80, team);
+    let out =
+        project.cave(["run", "--task", "Write a line on bees.", "--trust", "--json"]).output();
+    let run = out.json();
+
+    let (mut researched, mut written) = (false, false);
+    for event in project.events() {
+        let id = event["assignment"].as_str().unwrap_or_default();
+        let passed = event["ending"] == "passed";
+        match (event["event"].as_str().unwrap(), id.split('.').next().unwrap()) {
+            ("assignment_started" | "assignment_ended", "researcher") => {
+                (researched, written) = (passed, false);
+            }
+            ("assignment_started" | "assignment_ended", "writer") => {
+                assert!(researched, "{id} worked out of turn: {run}");
+                written = passed;
+            }
+            ("model_replied", _) => println!("{id}: {}", event["reply"]["text"]),
+            ("overruled", _) => println!("overruled: {}", event["why"]),
+            _ => {}
+        }
+    }
+    println!("{api}: {}, {}", run["status"], run["error"]);
+    if out.code == Some(0) {
+        assert!(written && run["report"] != "", "{run}");
+    } else {
+        let error = out.assert_code(1).json()["error"].to_string();
+        let causes = ["no valid proposal", "max_steps", "cut off at the output limit"];
+        assert!(causes.iter().any(|cause| error.contains(cause)), "{run}");
+    }
 }
 
 #[test]
@@ -60,4 +105,22 @@ fn responses() {
 #[ignore = "needs scripts/local-model/serve; .ci/run starts it"]
 fn anthropic_messages() {
     round_trip("anthropic");
+}
+
+#[test]
+#[ignore = "needs scripts/local-model/serve; .ci/run starts it"]
+fn leads_through_chat_completions() {
+    lead("openai-chat");
+}
+
+#[test]
+#[ignore = "needs scripts/local-model/serve; .ci/run starts it"]
+fn leads_through_responses() {
+    lead("openai-responses");
+}
+
+#[test]
+#[ignore = "needs scripts/local-model/serve; .ci/run starts it"]
+fn leads_through_anthropic_messages() {
+    lead("anthropic");
 }

@@ -7,13 +7,13 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::{
     cast::Member,
     judge::Mandate,
-    scheduler::Scheduler,
+    scheduler::{Errand, Scheduler},
     unit::{Brief, Ended, Unit, Work},
 };
 use crate::{
     base::{AgentName, text},
     flow::{
-        Flow, Kind, Message, Progress, Report,
+        Ending, Flow, Kind, Message, Progress, Report,
         tasks::{self, Craft, Hand, Rules, Task},
     },
     journal::Event,
@@ -32,6 +32,8 @@ struct Campaign {
     rules: Rules,
     /// A line on each task of earlier rounds.
     history: Vec<String>,
+    /// Their latest reports, by id.
+    reports: BTreeMap<String, Report>,
     /// The agents whose clones have done a task.
     worked: Vec<Arc<Agent>>,
     flags: Vec<Message>,
@@ -51,9 +53,16 @@ pub fn command(unit: Arc<Unit>, captain: Arc<Member>, brief: Brief) -> Work {
     let crew = captain.agent.crew.iter().map(|name| hand(name, &plan.agents[name])).collect();
     let rules =
         Rules { crew, commands: plan.commands.keys().cloned().collect(), earlier: Vec::new() };
-    let (history, worked, flags) = Default::default();
-    let mut campaign = Campaign { unit, captain, brief, rules, history, worked, flags };
-    Box::pin(async move { Ended { result: campaign.run().await, said: campaign.flags } })
+    let (history, reports, worked, flags) = Default::default();
+    let mut campaign = Campaign { unit, captain, brief, rules, history, reports, worked, flags };
+    Box::pin(async move {
+        let result = campaign.run().await.map_err(|halt| match halt {
+            // Their work is on the stage, and a leader's second dispatch would owe it no review.
+            Halt::Failed(why) if !campaign.worked.is_empty() => Halt::Rejected(why),
+            halt => halt,
+        });
+        Ended { result, said: campaign.flags }
+    })
 }
 
 impl Campaign {
@@ -135,9 +144,16 @@ impl Campaign {
     }
 
     async fn carry_out(&mut self, tasks: Vec<Task>) -> Result<Result<String, Setback>, Halt> {
-        let clones: Vec<_> = tasks.iter().map(|task| self.clone_for(task)).collect();
+        let errand = |at: usize| self.clone_for(&tasks[at], &tasks[..at]);
+        let clones: Vec<_> = (0..tasks.len()).map(errand).collect();
         let steps = clones.iter().map(|(name, _)| Flow::member(name.clone()));
-        let graph = Flow::Graph(steps.zip(tasks::edges(&tasks)).collect());
+        let mut edges = tasks::edges(&tasks);
+        // A repair may name the review that asked for it. It gets that report, but cannot wait for
+        // what now comes after it.
+        for (at, after) in edges.iter_mut().enumerate() {
+            after.retain(|before| *before < at);
+        }
+        let graph = Flow::Graph(steps.zip(edges).collect());
         let text = format!("{} plans: {graph}", self.captain.agent.name);
         self.unit.session.journal.record(Event::Decided { text });
 
@@ -145,15 +161,21 @@ impl Campaign {
         let mut scheduler = Scheduler::new(self.unit.clone(), progress);
         scheduler.clones = clones.into_iter().collect();
         let result = scheduler.drive().await;
-        self.flags.extend(scheduler.flags());
+        // A review that objects runs again, so its flags are stale.
+        let objections = scheduler.progress.objections();
+        let stands =
+            |flag: &&Message| objections.iter().all(|review| review.from.as_str() != &*flag.from);
+        self.flags.extend(scheduler.raised().filter(stands).cloned());
 
         let (mut reviews, mut waiting) = (Vec::new(), Vec::new());
         for (step, task) in scheduler.progress.steps().zip(tasks) {
             self.rules.earlier.push(task.id.clone());
             self.history.push(format!("- {}: {}, writing {}", task.id, task.hand.name, task.scope));
-            match scheduler.progress.report(step) {
+            let report = scheduler.progress.report(step);
+            self.reports.extend(report.map(|report| (task.id.clone(), report.clone())));
+            match report {
                 None => waiting.push(task),
-                Some(Report { ending: crate::flow::Ending::Objected, .. }) => reviews.push(task),
+                Some(Report { ending: Ending::Objected, .. }) => reviews.push(task),
                 Some(_) => self.worked.push(self.unit.cast.plan.agents[&task.hand.name].clone()),
             }
         }
@@ -179,7 +201,8 @@ impl Campaign {
         Ok(None)
     }
 
-    fn clone_for(&self, task: &Task) -> (AgentName, (Arc<Member>, Message)) {
+    /// `before` has the tasks of this round that it could wait for, and so hear afresh.
+    fn clone_for(&self, task: &Task, before: &[Task]) -> (AgentName, Errand) {
         let member = &self.unit.cast.members[&task.hand.name];
         let (number, mut agent) =
             (self.unit.session.next_clone(&member.agent.name), Agent::clone(&member.agent));
@@ -199,7 +222,10 @@ impl Campaign {
             Kind::Dispatch,
             &task.prompt,
         );
-        (name, (Arc::new(Member { agent: agent.into(), ..Member::clone(member) }), dispatch))
+        let member = Arc::new(Member { agent: agent.into(), ..Member::clone(member) });
+        let earlier = task.after.iter().filter(|id| before.iter().all(|task| task.id != **id));
+        let reports = earlier.filter_map(|id| self.reports.get(id)).cloned().collect();
+        (name, Errand { member, dispatch, reports })
     }
 }
 

@@ -39,23 +39,36 @@ pub async fn lead(scheduler: &mut Scheduler, leader: &Leader) -> Result<String, 
         if let Some(halt) = scheduler.final_halt(&outlook) {
             return Err(halt);
         }
+        let (progress, objector) = (&scheduler.progress, scheduler.objector());
+        let next = match objector.as_ref().filter(|_| outlook.is_complete) {
+            Some(objector) => objects(objector),
+            None => proposal::next(progress, &outlook),
+        };
+        let troubles = scheduler.troubles(&outlook);
         if steps_left == 0 && scheduler.halt(&outlook).is_some() {
-            let next = proposal::next(&scheduler.progress, &outlook);
-            let steps = leader.max_steps;
+            let (name, steps) = (&member.agent.name, leader.max_steps);
             return Err(Halt::Failed(format!(
-                "{}: it used its `max_steps = {steps}` with the flow unfinished; {next}",
-                member.agent.name
+                "{name}: it used its `max_steps = {steps}` with the flow unfinished; {next}{troubles}"
             )));
         }
 
-        let progress = &scheduler.progress;
-        let orders =
-            format!("{roster}\n{}", standing(progress, &outlook, &members, &recent, steps_left));
+        let open = members
+            .iter()
+            .filter(|name| proposal::step_for(name.as_str(), progress, &outlook).is_ok());
+        let open = if steps_left == 0 { "no one".into() } else { text::list(open) };
+        let orders = format!(
+            "{roster}\n{}Now {next}. You may dispatch: {open}. Steps left: {steps_left}.",
+            standing(progress, &recent)
+        );
         let brief =
             Brief { orders: Some(orders), reports: progress.handed().into(), ..Brief::default() };
-        let check = checker(&unit, progress.clone(), outlook, steps_left);
+        let check = checker(&unit, progress.clone(), outlook, objector, steps_left);
         let mandate = Mandate::decide("proposal", check.clone(), Some(schema.clone()));
-        let said = unit.assign(member.clone(), brief, mandate).await.await.result?;
+        let said = match unit.assign(member.clone(), brief, mandate).await.await.result {
+            // What it could not get past is the cause that the user needs.
+            Err(Halt::Failed(why)) => return Err(Halt::Failed(why + &troubles)),
+            said => said?,
+        };
         let dispatches = match check(&said).map_err(Halt::Failed)? {
             Proposal::End { report } => return Ok(report),
             Proposal::Dispatch(dispatches) => dispatches,
@@ -75,21 +88,35 @@ pub async fn lead(scheduler: &mut Scheduler, leader: &Leader) -> Result<String, 
 
 type Checker = Arc<dyn Fn(&str) -> Result<Proposal, String> + Send + Sync>;
 
-fn checker(unit: &Unit, progress: Progress, outlook: Outlook, steps_left: u32) -> Checker {
+fn checker(
+    unit: &Unit,
+    progress: Progress,
+    outlook: Outlook,
+    objector: Option<AgentName>,
+    steps_left: u32,
+) -> Checker {
     let tree = unit.session.site.stage.tree();
     Arc::new(move |said| {
         let proposal = proposal::check(said, &progress, &outlook)?;
+        if let (Proposal::End { .. }, Some(objector)) = (&proposal, &objector) {
+            return Err(objects(objector));
+        }
         if let Proposal::Dispatch(dispatches) = &proposal {
             if steps_left == 0 {
                 return Err("you have no steps left; end with your report".into());
             }
             // From the stage, so a leader can show only what an agent could view for itself.
             for path in dispatches.iter().filter_map(|dispatch| dispatch.path.as_ref()) {
-                tree.read(path).map_err(|error| format!("`path`: {error}"))?;
+                tree.read(path)
+                    .map_err(|error| format!("`path`: {error}; name a file, or make it null"))?;
             }
         }
         Ok(proposal)
     })
+}
+
+fn objects(member: &AgentName) -> String {
+    format!("`{member}` still asks for revision")
 }
 
 fn roster(unit: &Unit, members: &[AgentName]) -> String {
@@ -107,13 +134,7 @@ fn roster(unit: &Unit, members: &[AgentName]) -> String {
     format!("Flow: {}\nMembers:\n{}", plan.flow, members.iter().map(line).collect::<String>())
 }
 
-fn standing(
-    progress: &Progress,
-    outlook: &Outlook,
-    members: &[AgentName],
-    recent: &VecDeque<String>,
-    steps_left: u32,
-) -> String {
+fn standing(progress: &Progress, recent: &VecDeque<String>) -> String {
     let reports: Vec<_> = progress.steps().filter_map(|step| progress.report(step)).collect();
     let mut lines = Vec::new();
     if !recent.is_empty() {
@@ -132,12 +153,5 @@ fn standing(
             text::clip(&report.text, REPORT_BYTES / reports.len())
         ));
     }
-    let open =
-        members.iter().filter(|name| proposal::step_for(name.as_str(), progress, outlook).is_ok());
-    let open = if steps_left == 0 { "no one".into() } else { text::list(open) };
-    lines.push(format!(
-        "Now {}. You may dispatch: {open}. Steps left: {steps_left}.",
-        proposal::next(progress, outlook)
-    ));
-    lines.join("\n")
+    lines.into_iter().map(|line| line + "\n").collect()
 }

@@ -1,15 +1,22 @@
 //! An outside program or a function in a model's place. It is given the conversation as one text,
 //! so roles, reports and gates work as for any agent.
 
-use std::{fs, io, path::Path};
+use std::{
+    fs,
+    io::{self, Read},
+    path::Path,
+};
 
 use super::{desk::Desk, equipment, session::Session};
 use crate::{
     base::{Scope, text},
     model::{Conversation, Turn},
-    team::{CommandSpec, Runtime, Source},
+    team::{CommandSpec, Runtime},
     wasm::{Halt, wit::Exit},
 };
+
+/// The host keeps and journals an answer whole.
+const ANSWER_BYTES: u64 = 8 << 20;
 
 pub async fn ask(
     runtime: &Runtime,
@@ -50,15 +57,25 @@ async fn program(
         Ok(outcome) => outcome,
         Err(error) => return Ok(Err(error.to_string())),
     };
+    let mut bytes = Vec::new();
+    // A line that the shell cannot parse never opens it.
+    if let Ok(file) = fs::File::open(&output) {
+        file.take(ANSWER_BYTES + 1).read_to_end(&mut bytes)?;
+    }
+    let answer = String::from_utf8_lossy(&bytes);
     let ending = match outcome.exit {
-        Exit::Code(0) => return Ok(Ok(Source::read_ambient(&output)?.text)),
+        Exit::Code(0) if bytes.len() as u64 > ANSWER_BYTES => {
+            return Ok(Err(format!("its answer is over {} MiB", ANSWER_BYTES >> 20)));
+        }
+        Exit::Code(0) => return Ok(Ok(answer.into())),
         Exit::Code(code) => format!("exit {code}"),
         Exit::Signal(signal) => format!("signal {signal}"),
         Exit::TimedOut => "a timeout".into(),
     };
-    Ok(Err(format!("it ended with {ending}\n{}", text::clip(&outcome.output, 2000))
-        .trim_end()
-        .into()))
+    // Many programs explain a failure on stdout.
+    let said = session.journal.redactor().text(format!("{answer}\n{}", outcome.output));
+    let why = format!("it ended with {ending}\n{}", text::clip(said.trim(), 2000));
+    Ok(Err(why.trim_end().into()))
 }
 
 fn transcript(conversation: &Conversation) -> String {

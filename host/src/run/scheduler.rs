@@ -5,12 +5,13 @@ use std::{
     sync::Arc,
 };
 
+use parking_lot::Mutex;
 use tokio::task::JoinSet;
 
 use super::{
     cast::Member,
     judge::Mandate,
-    unit::{Brief, Ended, Unit},
+    unit::{Brief, Ended, Objections, Unit},
 };
 use crate::{
     base::{AgentName, RelPath, text},
@@ -23,19 +24,31 @@ use crate::{
 pub struct Scheduler {
     pub unit: Arc<Unit>,
     pub progress: Progress,
-    /// In a captain's graph, each member is a clone with its own dispatch.
-    pub clones: BTreeMap<AgentName, (Arc<Member>, Message)>,
+    pub objections: Arc<Mutex<Objections>>,
+    /// How many messages the flow began with.
+    given: usize,
+    /// In a captain's graph, each member is a clone.
+    pub clones: BTreeMap<AgentName, Errand>,
     running: JoinSet<(StepId, Ended)>,
-    /// Why each step that did not pass last ended.
+    /// Why each step last failed.
     halts: BTreeMap<StepId, Halt>,
     /// The qas whose tests have been rejected, and whether they have been reopened yet.
     sent_back: BTreeMap<StepId, bool>,
 }
 
+/// A clone and its task.
+pub struct Errand {
+    pub member: Arc<Member>,
+    pub dispatch: Message,
+    /// Those of the tasks of earlier rounds that it comes after.
+    pub reports: Vec<Report>,
+}
+
 impl Scheduler {
     pub fn new(unit: Arc<Unit>, progress: Progress) -> Self {
-        let (clones, running, halts, sent_back) = Default::default();
-        Self { unit, progress, clones, running, halts, sent_back }
+        let (clones, running, halts, sent_back, objections) = Default::default();
+        let given = progress.messages().len();
+        Self { unit, progress, given, clones, running, halts, sent_back, objections }
     }
 
     /// Lets the flow drive itself until nothing more can start, and returns its last reports.
@@ -48,7 +61,7 @@ impl Scheduler {
                     let dispatch = self
                         .clones
                         .get(self.progress.member(*step))
-                        .map(|(_, dispatch)| dispatch.clone());
+                        .map(|errand| errand.dispatch.clone());
                     self.start(*step, dispatch, None).await;
                 }
                 None if self.collect().await? => {}
@@ -59,8 +72,9 @@ impl Scheduler {
 
     /// Brings the flow up to date, asking condition components as need be.
     pub async fn settle(&mut self) -> Result<Outlook, Halt> {
+        let is_rejected = self.rejection().is_some();
         for (qa, reopened) in &mut self.sent_back {
-            if !*reopened && self.progress.can_reopen(*qa) {
+            if !*reopened && !is_rejected && self.progress.can_reopen(*qa) {
                 self.progress.reopen(*qa);
                 *reopened = true;
             }
@@ -90,10 +104,14 @@ impl Scheduler {
         let orders = dispatch.as_ref().map(|message| message.text.to_string());
         self.progress.start(step, dispatch);
         let (reports, files) = (self.progress.inputs(step), file.into_iter().collect());
-        let (name, brief) =
-            (self.progress.member(step), Brief { orders, reports, files, flags: self.flags() });
+        let name = self.progress.member(step);
+        let objections = self.objections.lock().teams.entry(name.clone()).or_default().clone();
+        let mut brief = Brief { orders, reports, files, flags: self.flags(), objections };
         let work = match self.clones.get(name) {
-            Some((clone, _)) => self.unit.assign(clone.clone(), brief, Mandate::Work).await,
+            Some(errand) => {
+                brief.reports.splice(..0, errand.reports.iter().cloned());
+                self.unit.assign(errand.member.clone(), brief, Mandate::Work).await
+            }
             None => self.unit.begin(name, brief).await,
         };
         self.running.spawn(async move { (step, work.await) });
@@ -104,12 +122,19 @@ impl Scheduler {
         let Some(joined) = self.running.join_next().await else { return Ok(false) };
         let (step, Ended { result, said }) =
             joined.map_err(|error| Halt::Failed(format!("internal error: {error}")))?;
+        let name = self.progress.member(step).clone();
         match result {
-            Ok(report) => self.progress.finish(step, Ending::Passed, &report, said),
+            Ok(report) => {
+                self.objections.lock().own.remove(&name);
+                self.progress.finish(step, Ending::Passed, &report, said);
+            }
+            Err(Halt::Objected(verdict)) => {
+                self.progress.finish(step, Ending::Objected, &verdict, said);
+                self.halts.remove(&step);
+                self.objections.lock().own.insert(name, verdict);
+            }
             Err(halt) => {
-                let ending =
-                    if let Halt::Objected(_) = halt { Ending::Objected } else { Ending::Failed };
-                self.progress.finish(step, ending, &halt.to_string(), said);
+                self.progress.finish(step, Ending::Failed, &halt.to_string(), said);
                 let halt =
                     if let Halt::SentBack(why) = &halt { self.send_back(step, why) } else { halt };
                 self.halts.insert(step, halt);
@@ -122,8 +147,11 @@ impl Scheduler {
     fn send_back(&mut self, coder: StepId, why: &str) -> Halt {
         let is_qa = |step: &StepId| {
             let name = self.progress.member(*step);
-            let member =
-                self.clones.get(name).map(|(clone, _)| clone).or(self.unit.cast.members.get(name));
+            let member = self.clones.get(name).map(|errand| &errand.member).or(self
+                .unit
+                .cast
+                .members
+                .get(name));
             member.is_some_and(|member| member.agent.duty == Duty::Qa)
                 && self.progress.report(*step).is_some()
         };
@@ -151,16 +179,14 @@ impl Scheduler {
 
     /// Why the flow, with nothing running, has not passed.
     pub fn halt(&self, outlook: &Outlook) -> Option<Halt> {
-        let objections =
-            joined(&self.progress.objections().into_iter().cloned().collect::<Vec<_>>(), true);
+        let objections = self.verdicts().join("\n\n");
         let beside = if objections.is_empty() { String::new() } else { format!("\n{objections}") };
         let halts = || outlook.failed.iter().filter_map(|step| self.halts.get(step));
         let waits = || text::list(outlook.waiting.iter().map(|(_, wait)| wait));
 
         // A failure outranks a pause: nothing that the user could add would make this run pass.
-        let failure = halts().find(|halt| matches!(halt, Halt::Rejected(_)));
         if let Some(failure) =
-            failure.or_else(|| halts().find(|halt| matches!(halt, Halt::Failed(_))))
+            self.rejection().or(halts().find(|halt| matches!(halt, Halt::Failed(_))))
         {
             Some(failure.clone())
         } else if let Some(gate) = &outlook.exhausted {
@@ -178,9 +204,33 @@ impl Scheduler {
         }
     }
 
-    pub fn report(&self) -> String {
-        let reports = self.progress.last_reports();
-        joined(&reports, reports.len() > 1)
+    fn rejection(&self) -> Option<&Halt> {
+        self.halts.values().find(|halt| matches!(halt, Halt::Rejected(_)))
+    }
+
+    /// A member whose last word asks for revision.
+    pub fn objector(&self) -> Option<AgentName> {
+        self.objections.lock().own.keys().next().cloned()
+    }
+
+    fn verdicts(&self) -> Vec<String> {
+        self.objections.lock().own.iter().map(|(from, text)| format!("{from}: {text}")).collect()
+    }
+
+    /// The failures and objections that stand, each on a new line.
+    pub fn troubles(&self, outlook: &Outlook) -> String {
+        let failures = outlook.failed.iter().filter_map(|step| self.halts.get(step));
+        failures.map(Halt::to_string).chain(self.verdicts()).map(|why| format!("\n{why}")).collect()
+    }
+
+    fn report(&self) -> String {
+        match &self.progress.last_reports()[..] {
+            [only] => only.text.to_string(),
+            all => {
+                let lines = all.iter().map(|Report { from, text, .. }| format!("{from}: {text}"));
+                lines.collect::<Vec<_>>().join("\n\n")
+            }
+        }
     }
 
     /// The flags that are set, each once.
@@ -192,11 +242,11 @@ impl Scheduler {
             .cloned()
             .collect()
     }
-}
 
-fn joined(reports: &[Report], with_names: bool) -> String {
-    let line = |Report { from, text, .. }: &Report| {
-        if with_names { format!("{from}: {text}") } else { text.to_string() }
-    };
-    reports.iter().map(line).collect::<Vec<_>>().join("\n\n")
+    /// The flags that this flow's own members have set, and not those that it was given.
+    pub fn raised(&self) -> impl Iterator<Item = &Message> {
+        // What was given comes first, and does not change.
+        let messages = self.progress.messages().into_iter().skip(self.given);
+        messages.filter(|message| message.kind == Kind::Flag)
+    }
 }

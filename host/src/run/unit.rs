@@ -1,6 +1,8 @@
 //! A team at work, and what it hands its members.
 
-use std::{pin::Pin, sync::Arc};
+use std::{collections::BTreeMap, pin::Pin, sync::Arc};
+
+use parking_lot::Mutex;
 
 use super::{
     Cast, assignment::Assignment, budget::Ledger, captain, cast::Member, judge::Mandate, leader,
@@ -31,6 +33,16 @@ pub struct Brief {
     pub files: Vec<RelPath>,
     /// The flags that are set, for the conditions of a nested team.
     pub flags: Vec<Message>,
+    /// Those that a nested team's earlier work left standing.
+    pub objections: Arc<Mutex<Objections>>,
+}
+
+/// Each member's last verdict, if it asks for revision. It stands even once the flow has forgotten
+/// it or has started over, since a choice may then lead round that member.
+#[derive(Default)]
+pub struct Objections {
+    pub own: BTreeMap<AgentName, String>,
+    pub teams: BTreeMap<AgentName, Arc<Mutex<Self>>>,
 }
 
 /// How a member's work ended.
@@ -45,11 +57,16 @@ pub type Work = Pin<Box<dyn Future<Output = Ended> + Send>>;
 impl Unit {
     /// Works through the team's flow, within its time.
     pub async fn run(self: &Arc<Self>, reports: Vec<Report>, flags: Vec<Message>) -> Ended {
+        self.work(Brief { reports, flags, ..Brief::default() }).await
+    }
+
+    async fn work(self: &Arc<Self>, Brief { reports, flags, objections, .. }: Brief) -> Ended {
         let plan = &self.cast.plan;
         let task = Message::new(Message::USER, Message::TEAM, Kind::Task, &self.task);
         let given = [task].into_iter().chain(flags).collect();
         let mut scheduler =
             Scheduler::new(self.clone(), Progress::new(&plan.flow, &plan.when, given, reports));
+        scheduler.objections = objections;
         let work = async {
             match &plan.leader {
                 Some(leader) => leader::lead(&mut scheduler, leader).await,
@@ -60,7 +77,7 @@ impl Unit {
             halt = self.ledger.out_of_time() => Err(halt),
             result = work => result,
         };
-        Ended { result, said: scheduler.flags() }
+        Ended { result, said: scheduler.raised().cloned().collect() }
     }
 
     /// Sets a member of the flow to work. An agent's view is the stage as it is on return.
@@ -70,7 +87,7 @@ impl Unit {
                 captain::command(self.clone(), member.clone(), brief)
             }
             Some(member) => self.assign(member.clone(), brief, Mandate::Work).await,
-            None => self.nest(self.cast.teams[name].clone(), brief),
+            None => self.nest(name.clone(), brief),
         }
     }
 
@@ -90,16 +107,29 @@ impl Unit {
         })
     }
 
-    fn nest(&self, cast: Arc<Cast>, Brief { orders, reports, files, flags }: Brief) -> Work {
+    fn nest(&self, name: AgentName, brief: Brief) -> Work {
+        let cast = self.cast.teams[&name].clone();
         let unit = Arc::new(Self {
             session: self.session.clone(),
             ledger: Arc::new(Ledger::new(cast.plan.budget, Some(self.ledger.clone()))),
-            task: orders.map_or(self.task.clone(), |orders| {
+            task: brief.orders.as_ref().map_or(self.task.clone(), |orders| {
                 format!("{}\n\nThis team's part: {orders}", self.task)
             }),
-            files: [self.files.clone(), files].concat(),
+            files: [self.files.clone(), brief.files.clone()].concat(),
             cast,
         });
-        Box::pin(async move { unit.run(reports, flags).await })
+        Box::pin(async move {
+            let mut ended = unit.work(brief).await;
+            // Its parent knows it as one member, and may have agents of the same names.
+            for flag in &mut ended.said {
+                flag.from = name.as_str().into();
+            }
+            if let Err(Halt::Failed(why) | Halt::Rejected(why) | Halt::Paused(why)) =
+                &mut ended.result
+            {
+                *why = format!("in `{name}`: {why}");
+            }
+            ended
+        })
     }
 }
