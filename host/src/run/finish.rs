@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tokio::task::{JoinError, JoinSet};
+
 use super::{apply, blocking, site::Baseline, unit::Unit};
 use crate::{
     base::Home,
@@ -35,6 +37,12 @@ impl From<Halt> for Stop {
     }
 }
 
+impl From<JoinError> for Halt {
+    fn from(panic: JoinError) -> Self {
+        Self::Failed(format!("internal error: {panic}"))
+    }
+}
+
 impl Run {
     pub fn dir(&self) -> &RunDir {
         &self.dir
@@ -43,12 +51,16 @@ impl Run {
     /// Does the work. When `interrupt` ends, every agent and command stops, but an apply does not.
     pub async fn finish(self, interrupt: impl Future<Output = ()>) -> Summary {
         let Self { unit, flags, dir, home, apply } = self;
+        // As a task, it shares a thread with the assignments that it starts and waits for.
+        let mut task = JoinSet::new();
+        task.spawn(work(unit.clone(), flags));
         let result = tokio::select! {
             biased;
             () = interrupt => Err(Stop(Status::Interrupted, "interrupted".into())),
             halt = unit.ledger.out_of_time() => Err(halt.into()),
-            result = work(&unit, flags) => result,
+            Some(joined) = task.join_next() => joined.unwrap_or_else(|error| Err(Halt::from(error).into())),
         };
+        task.shutdown().await;
         unit.ledger.idle().await;
 
         let journal = unit.session.journal.clone();
@@ -73,7 +85,7 @@ impl Run {
     }
 }
 
-async fn work(unit: &Arc<Unit>, flags: Vec<Message>) -> Result<String, Stop> {
+async fn work(unit: Arc<Unit>, flags: Vec<Message>) -> Result<String, Stop> {
     let session = &unit.session;
     let record = |event| session.journal.record(event);
     flags.iter().cloned().map(Event::Message).for_each(record);
