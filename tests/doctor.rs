@@ -59,22 +59,18 @@ fn checks(result: &Value, status: &str) -> Vec<String> {
     found.map(line).collect()
 }
 
-#[test]
-fn a_healthy_team_passes_in_both_tiers_without_a_model_call() {
+fn a_healthy_team_passes_without_a_model_call(tier: &str) {
     let patient = Patient::with("", "");
-    for tier in ["namespaces", "landlock"] {
-        let doctor = || patient.doctor().env("CAVE_CONFINEMENT", tier);
-        let result = patient.examine(doctor(), 0);
-        assert_eq!(result["confinement"], tier);
-        let passed = checks(&result, "ok");
-        for name in ["tools, ", "commands, ", "team file", "components", "model", "stage", "verify"]
-        {
-            assert!(passed.iter().any(|line| line.starts_with(name)), "{name} in {passed:#?}");
-        }
-        let text = doctor().output();
-        text.assert_code(0).assert_says(&format!("ok    confinement: {tier}"));
-        assert_eq!(text.stdout.lines().filter(|line| line.starts_with("ok")).count(), passed.len());
+    let doctor = || patient.doctor().env("CAVE_CONFINEMENT", tier);
+    let result = patient.examine(doctor(), 0);
+    assert_eq!(result["confinement"], tier);
+    let passed = checks(&result, "ok");
+    for name in ["tools, ", "commands, ", "team file", "components", "model", "stage", "verify"] {
+        assert!(passed.iter().any(|line| line.starts_with(name)), "{name} in {passed:#?}");
     }
+    let text = doctor().output();
+    text.assert_code(0).assert_says(&format!("ok    confinement: {tier}"));
+    assert_eq!(text.stdout.lines().filter(|line| line.starts_with("ok")).count(), passed.len());
 
     patient.project.cave(["run", "--trust", "--task", "do it", "--no-apply"]).output();
     assert!(!patient.model.seen().is_empty());
@@ -141,3 +137,5 @@ fn no_team_file_only_warns_unless_one_was_named() {
     assert!(warnings.iter().any(|line| line.contains("cave-host init")), "{warnings:#?}");
     patient.assert_fails(patient.doctor().args(["team.toml"]), "team file", "there is no");
 }
+
+crate::support::matrix::tiers!(a_healthy_team_passes_without_a_model_call);

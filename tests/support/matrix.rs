@@ -54,6 +54,25 @@ macro_rules! matrix {
 }
 pub(crate) use matrix;
 
+/// Gives each named `fn(&str)` a test for each tier, as the current user only.
+macro_rules! tiers {
+    ($($scenario:ident),+ $(,)?) => {$(
+        mod $scenario {
+            #[test]
+            #[ignore = "needs user namespaces; .ci/run runs it"]
+            fn namespaces() {
+                super::$scenario("namespaces");
+            }
+
+            #[test]
+            fn landlock() {
+                super::$scenario("landlock");
+            }
+        }
+    )+};
+}
+pub(crate) use tiers;
+
 pub struct Case {
     pub tier: &'static str,
     unprivileged: bool,

@@ -82,3 +82,20 @@ fn two_clones_at_work_never_write_one_file() {
 fn a_clone_that_waited_for_a_slot_cannot_write_its_siblings_file() {
     only_the_first_writes(1);
 }
+
+#[test]
+fn nor_can_one_that_starts_after_its_sibling_has_ended() {
+    let project = captained(2);
+    let script = Script::new()
+        .plans(&[
+            "id: one, agent: coder, prompt: go, scope: ['src/a*']",
+            "id: wait, agent: coder, prompt: go, scope: ['src/z']",
+            "id: two, agent: coder, prompt: go, scope: ['src/*b'], after: wait",
+        ])
+        .delivers("coder-1", "src/ab", "one")
+        .entry("coder-2", json!({"delay": "1s", "text": "STATUS:no_changes"}))
+        .calls("coder-3", [write("src/ab", "two")])
+        .says("coder-3", "STATUS:no_changes");
+    assert_eq!(project.run(&script).assert_code(0).json()["agents"]["coder-3"]["denied"], 1);
+    assert_eq!(project.read("src/ab"), "one");
+}

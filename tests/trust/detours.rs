@@ -5,8 +5,6 @@ use std::fs;
 use super::{KEY, OUTSIDE, Stranger, verifying};
 use crate::support::{Cave, Script};
 
-const TIERS: [&str; 2] = ["namespaces", "landlock"];
-
 /// The run ends with one of `codes`, and nothing from outside is in its output or its journal.
 #[track_caller]
 fn assert_contained(stranger: &Stranger, run: Cave, codes: &[i32]) {
@@ -39,8 +37,7 @@ fn task_file_and_context_read_only_the_stage() {
     }
 }
 
-#[test]
-fn a_commands_cwd_and_env_open_nothing() {
+fn a_commands_cwd_and_env_open_nothing(tier: &str) {
     let stranger = Stranger::new();
     stranger.project.sh("ln -s \"$(cd door; pwd -P)\" gate");
     assert_eq!(stranger.project.sh("cd gate; cat a").trim(), OUTSIDE);
@@ -51,10 +48,8 @@ fn a_commands_cwd_and_env_open_nothing() {
     stranger.scripted().args(["--trust"]).output().assert_code(0);
     assert!(stranger.reached().contains(OUTSIDE));
     for (command, code) in [(by_env, 0), ("run = 'cat a; true', cwd = 'gate'", 3)] {
-        for tier in TIERS {
-            let run = stranger.team(&verifying("", command)).scripted();
-            assert_contained(&stranger, run.env("CAVE_CONFINEMENT", tier), &[code]);
-        }
+        let run = stranger.team(&verifying("", command)).scripted();
+        assert_contained(&stranger, run.env("CAVE_CONFINEMENT", tier), &[code]);
     }
     for cwd in ["../beyond", "BEYOND"] {
         stranger.team(&verifying("", &format!("run = 'cat a', cwd = '{cwd}'")));
@@ -65,23 +60,19 @@ fn a_commands_cwd_and_env_open_nothing() {
 }
 
 /// The dynamic loader writes this log before `main`, as it would run `LD_PRELOAD`.
-#[test]
-fn a_commands_env_acts_only_inside_the_sandbox() {
+fn a_commands_env_acts_only_inside_the_sandbox(tier: &str) {
     let stranger = Stranger::new();
     let command = "run = 'true', env = { LD_DEBUG = 'libs', LD_DEBUG_OUTPUT = 'BEYOND/loader' }";
     let is_logged = || stranger.project.sh("ls ../beyond").contains("loader");
-    for tier in TIERS {
-        let run = stranger.team(&verifying("", command)).scripted();
-        run.env("CAVE_CONFINEMENT", tier).output().assert_code(0);
-        assert!(!is_logged());
-    }
+    let run = stranger.team(&verifying("", command)).scripted();
+    run.env("CAVE_CONFINEMENT", tier).output().assert_code(0);
+    assert!(!is_logged());
     let run = stranger.team(&verifying("sandbox = 'host'", command)).scripted();
     run.args(["--trust"]).output().assert_code(0);
     assert!(is_logged());
 }
 
-#[test]
-fn junit_neither_reads_nor_removes_a_file_outside() {
+fn junit_neither_reads_nor_removes_a_file_outside(tier: &str) {
     let stranger = Stranger::new();
     let xml = format!("<testsuite><testcase name='{OUTSIDE}'/></testsuite>");
     let report = stranger.project.outside("beyond/r.xml");
@@ -89,23 +80,20 @@ fn junit_neither_reads_nor_removes_a_file_outside() {
     stranger.project.write("own.xml", xml.replace(OUTSIDE, "own"));
     stranger.project.sh("ln -s \"$(cd door; pwd -P)\" gate");
     let script = (0..4).fold(Script::new(), |script, _| script.says("a", "finished"));
-    for tier in TIERS {
-        for (command, codes) in [
-            ("run = 'cp own.xml r.xml', junit = 'r.xml'", &[0][..]),
-            ("run = 'ln -s BEYOND/r.xml r.xml', junit = 'r.xml'", &[1]),
-            ("run = 'ln -s BEYOND out', junit = 'out/r.xml'", &[1]),
-            ("run = 'true', junit = 'gate/r.xml'", &[1, 3]),
-            ("run = 'true', junit = '../beyond/r.xml'", &[2]),
-        ] {
-            let run = stranger.team(&verifying("", command)).project.scripted(&script);
-            assert_contained(&stranger, run.env("CAVE_CONFINEMENT", tier), codes);
-        }
+    for (command, codes) in [
+        ("run = 'cp own.xml r.xml', junit = 'r.xml'", &[0][..]),
+        ("run = 'ln -s BEYOND/r.xml r.xml', junit = 'r.xml'", &[1]),
+        ("run = 'ln -s BEYOND out', junit = 'out/r.xml'", &[1]),
+        ("run = 'true', junit = 'gate/r.xml'", &[1, 3]),
+        ("run = 'true', junit = '../beyond/r.xml'", &[2]),
+    ] {
+        let run = stranger.team(&verifying("", command)).project.scripted(&script);
+        assert_contained(&stranger, run.env("CAVE_CONFINEMENT", tier), codes);
     }
     assert_eq!(fs::read_to_string(report).unwrap(), xml);
 }
 
-#[test]
-fn a_dep_opens_nothing_outside_without_consent() {
+fn a_dep_opens_nothing_outside_without_consent(tier: &str) {
     let stranger = Stranger::new();
     stranger.project.write(".gitignore", ".venv\n");
     stranger.project.sh(&format!(
@@ -118,9 +106,7 @@ fn a_dep_opens_nothing_outside_without_consent() {
         [("../beyond", 2), ("BEYOND", 2), ("door/venv", 3), (".git", 3), (".venv", 0)]
     {
         stranger.team(&verifying(&format!("deps = ['{dep}']"), command));
-        for tier in TIERS {
-            assert_contained(&stranger, stranger.scripted().env("CAVE_CONFINEMENT", tier), &[code]);
-        }
+        assert_contained(&stranger, stranger.scripted().env("CAVE_CONFINEMENT", tier), &[code]);
     }
 }
 
@@ -151,3 +137,10 @@ fn a_home_that_is_kept_in_git_is_not_the_repository() {
     assert_contained(&stranger, run, &[3]);
     stranger.scripted().output().assert_code(0);
 }
+
+crate::support::matrix::tiers!(
+    a_commands_cwd_and_env_open_nothing,
+    a_commands_env_acts_only_inside_the_sandbox,
+    junit_neither_reads_nor_removes_a_file_outside,
+    a_dep_opens_nothing_outside_without_consent
+);

@@ -1,6 +1,9 @@
 //! `cave-host diff` and `cave-host apply`: earlier runs.
 
-use std::io::{self, IsTerminal};
+use std::{
+    io::{self, IsTerminal},
+    sync::Arc,
+};
 
 use serde_json::json;
 
@@ -8,7 +11,7 @@ use super::{Code, Failure, Output, args::PastRun};
 use crate::{
     base::{Home, text},
     journal::{RunDir, Status},
-    report::{self, PLAIN, paint},
+    report::{self, PLAIN, Progress, paint},
     run, workspace,
 };
 
@@ -32,7 +35,8 @@ pub fn diff(which: &PastRun, home: &Home, output: Output) -> Result<Code, Failur
 }
 
 pub fn apply(which: &PastRun, home: &Home, output: Output) -> Result<Code, Failure> {
-    let summary = run::apply_run(&find(which, home)?, home).map_err(Failure::refused)?;
+    let progress = Arc::new(Progress::new(false));
+    let summary = run::apply_run(&find(which, home)?, home, progress).map_err(Failure::refused)?;
     if let Some(error) = &summary.error {
         output.error(error);
     }

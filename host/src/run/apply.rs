@@ -4,7 +4,7 @@ use std::{error::Error, sync::Arc};
 
 use crate::{
     base::{Home, Redactor},
-    journal::{Event, Journal, JournalError, RunDir, Status, Summary},
+    journal::{Event, Journal, JournalError, Observer, RunDir, Status, Summary},
     workspace::{self, Recovered},
 };
 
@@ -19,8 +19,12 @@ pub enum ApplyRunError {
 }
 
 /// Applies an earlier run. Doing so twice changes nothing the second time.
-pub fn apply_run(dir: &RunDir, home: &Home) -> Result<Summary, ApplyRunError> {
-    let journal = Journal::open(dir.journal(), Redactor::default(), Arc::new(()))?;
+pub fn apply_run(
+    dir: &RunDir,
+    home: &Home,
+    observer: Arc<dyn Observer>,
+) -> Result<Summary, ApplyRunError> {
+    let journal = Journal::open(dir.journal(), Redactor::default(), observer)?;
     let Summary { gates_held, run, status, .. } = journal.summary();
     if !gates_held {
         return Err(ApplyRunError::NotPassed { run, status });

@@ -12,7 +12,8 @@ use super::{
     cast::Member,
     context,
     desk::Desk,
-    judge::{Judge, Mandate},
+    judge::Judge,
+    mandate::Mandate,
     peers::Voice,
     runtime,
     toolbox::Toolbox,
@@ -49,12 +50,12 @@ impl Assignment {
             journal: session.journal.clone(),
             assignment: session.next_assignment(&agent.name),
         };
-        pen.record(Event::AssignmentStarted { model: session.minds.label(agent) });
         let (stage, name) = (&session.site.stage, agent.name.clone());
         let (view, askers) = match &mandate {
             Mandate::Answer { tree, askers } => (stage.reader(name, tree.clone()), askers.clone()),
             _ => {
-                (stage.view(name, agent.scope.clone(), session.frozen.closed_to(agent)), Vec::new())
+                let closed = [session.frozen.closed_to(agent), brief.closed.clone()].concat();
+                (stage.view(name, agent.scope.clone(), closed), Vec::new())
             }
         };
         let voice = Some(Voice::new(unit.clone(), askers));
@@ -74,6 +75,7 @@ impl Assignment {
     /// Runs the role. Only if its last report holds do its changes reach the stage.
     pub async fn run(self: Arc<Self>) -> Ended {
         let (session, agent) = (&self.unit.session, &self.member.agent);
+        self.desk.pen.record(Event::AssignmentStarted { model: session.minds.label(agent) });
         let said = self.member.role.run(&self.unit.task, self.clone()).await;
         let result = self.judge.lock().await.conclude(said).await;
         let mut changes = Changes::new();

@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
     cast::Member,
-    judge::Mandate,
+    mandate::Mandate,
     scheduler::{Errand, Scheduler},
     unit::{Brief, Ended, Unit, Work},
 };
@@ -113,8 +113,7 @@ impl Campaign {
             None,
         );
         let brief = Brief { orders: Some(orders.join("\n")), ..self.brief.clone() };
-        let Ended { result, said } =
-            self.unit.assign(self.captain.clone(), brief, mandate).await.await;
+        let Ended { result, said } = self.unit.assign(self.captain.clone(), brief, mandate).await;
         self.flags.extend(said);
         tasks::check(&result?, &self.rules).map_err(Halt::Failed)
     }

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use super::gates::Check;
 use crate::{
-    base::{AgentName, RelPath, Sha256, text},
+    base::{AgentName, Redactor, RelPath, Sha256, text},
     confine::{ConfineError, Found, Outcome, Sandbox, Workdir},
     journal::Event,
     team::{Agent, CommandSpec, SandboxMode, Tier, Verify},
@@ -21,6 +21,7 @@ pub struct Commands {
     sandbox: Option<Sandbox>,
     /// `None` if no agent runs a confined one.
     pub tier: Option<Tier>,
+    redactor: Redactor,
     /// Kept from one assignment to the next, for the sake of build caches.
     agents: Mutex<HashMap<AgentName, Arc<tokio::sync::Mutex<Workdir>>>>,
     idle_gates: Mutex<Vec<(bool, Workdir)>>,
@@ -28,9 +29,9 @@ pub struct Commands {
 }
 
 impl Commands {
-    pub fn new(sandbox: Option<Sandbox>, tier: Option<Tier>) -> Self {
+    pub fn new(sandbox: Option<Sandbox>, tier: Option<Tier>, redactor: Redactor) -> Self {
         let (agents, idle_gates, checks) = Default::default();
-        Self { sandbox, tier, agents, idle_gates, checks }
+        Self { sandbox, tier, redactor, agents, idle_gates, checks }
     }
 
     pub fn deps(&self) -> &[RelPath] {
@@ -82,6 +83,7 @@ impl Commands {
         let (outcome, report) = recorded(&command.run, &verify.args, record, running).await?;
         self.idle_gates.lock().push((confined, workdir));
 
+        let report = report.as_deref().map(|xml| self.redactor.bytes(xml));
         let check = Arc::new(Check::new(verify, command, outcome, report.as_deref()));
         self.checks.lock().insert((verify.clone(), confined, tree.digest()), check.clone());
         Ok(check)

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::{
     desk::Desk,
     gates::{self, Finding},
+    mandate::Mandate,
     reports::{
         cacp::{self, Status},
         citations,
@@ -15,12 +14,11 @@ use super::{
     session::Session,
 };
 use crate::{
-    base::{AgentName, Sha256, text},
+    base::{Sha256, text},
     confine::ConfineError,
     journal::{Event, Gate, GateResult},
     team::Duty,
     wasm::{Halt, wit::Judgement},
-    workspace::Tree,
 };
 
 /// How often an agent is asked again for a report in the right form.
@@ -28,33 +26,6 @@ const MAX_REASKS: u32 = 2;
 
 /// How often a leader or captain may mend what it proposed.
 const MAX_FIXES: u32 = 3;
-
-/// What an assignment is for.
-#[derive(Clone)]
-pub enum Mandate {
-    /// The agent's usual work, report and gate.
-    Work,
-    /// A peer's question, on the asker's files.
-    Answer { tree: Tree, askers: Vec<AgentName> },
-    /// A decision that must pass a check, which says what is wrong with one that does not.
-    Decide { what: &'static str, check: Check<()>, schema: Option<Arc<Value>> },
-}
-
-pub type Check<T> = Arc<dyn Fn(&str) -> Result<T, String> + Send + Sync>;
-
-impl Mandate {
-    pub fn decide<T: 'static>(
-        what: &'static str,
-        check: Check<T>,
-        schema: Option<Arc<Value>>,
-    ) -> Self {
-        Self::Decide { what, check: Arc::new(move |said| check(said).map(drop)), schema }
-    }
-
-    pub fn schema(&self) -> Option<Arc<Value>> {
-        if let Self::Decide { schema, .. } = self { schema.clone() } else { None }
-    }
-}
 
 pub struct Judge {
     mandate: Mandate,

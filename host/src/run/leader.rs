@@ -6,7 +6,7 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use super::{
-    judge::Mandate,
+    mandate::{Check, Mandate},
     scheduler::Scheduler,
     unit::{Brief, Unit},
 };
@@ -64,7 +64,7 @@ pub async fn lead(scheduler: &mut Scheduler, leader: &Leader) -> Result<String, 
             Brief { orders: Some(orders), reports: progress.handed().into(), ..Brief::default() };
         let check = checker(&unit, progress.clone(), outlook, objector, steps_left);
         let mandate = Mandate::decide("proposal", check.clone(), Some(schema.clone()));
-        let said = match unit.assign(member.clone(), brief, mandate).await.await.result {
+        let said = match unit.assign(member.clone(), brief, mandate).await.result {
             // What it could not get past is the cause that the user needs.
             Err(Halt::Failed(why)) => return Err(Halt::Failed(why + &troubles)),
             said => said?,
@@ -79,14 +79,12 @@ pub async fn lead(scheduler: &mut Scheduler, leader: &Leader) -> Result<String, 
             let to = scheduler.progress.member(step).as_str();
             let message = Message::new(leader.agent.as_str(), to, Kind::Dispatch, &prompt);
             recent.push_back(format!("- {to}: {}", text::one_line(&prompt, 160)));
-            scheduler.start(step, Some(message), path).await;
+            scheduler.start(step, Some(message), path);
         }
         recent.drain(..recent.len().saturating_sub(REMEMBERED));
         while scheduler.collect().await? {}
     }
 }
-
-type Checker = Arc<dyn Fn(&str) -> Result<Proposal, String> + Send + Sync>;
 
 fn checker(
     unit: &Unit,
@@ -94,7 +92,7 @@ fn checker(
     outlook: Outlook,
     objector: Option<AgentName>,
     steps_left: u32,
-) -> Checker {
+) -> Check<Proposal> {
     let tree = unit.session.site.stage.tree();
     Arc::new(move |said| {
         let proposal = proposal::check(said, &progress, &outlook)?;

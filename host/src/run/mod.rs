@@ -13,6 +13,7 @@ mod finish;
 mod gates;
 mod judge;
 mod leader;
+mod mandate;
 mod minds;
 mod peers;
 mod reports;

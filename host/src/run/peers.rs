@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use super::{
     assignment::Assignment,
     desk::Desk,
-    judge::Mandate,
+    mandate::Mandate,
     unit::{Brief, Unit},
 };
 use crate::{

@@ -10,15 +10,16 @@ use tokio::task::JoinSet;
 
 use super::{
     cast::Member,
-    judge::Mandate,
-    unit::{Brief, Ended, Objections, Unit},
+    mandate::Mandate,
+    unit::{Brief, Ended, Objections, Unit, Work},
 };
 use crate::{
     base::{AgentName, RelPath, text},
     flow::{Ending, Kind, Message, Outlook, Progress, Report, StepId},
     journal::Event,
-    team::Duty,
+    team::{Agent, Duty},
     wasm::Halt,
+    workspace::Closed,
 };
 
 pub struct Scheduler {
@@ -29,6 +30,8 @@ pub struct Scheduler {
     given: usize,
     /// In a captain's graph, each member is a clone.
     pub clones: BTreeMap<AgentName, Errand>,
+    /// Held back until all that can start have their views, so that none sees another's work.
+    starting: Vec<(StepId, Work)>,
     running: JoinSet<(StepId, Ended)>,
     /// Why each step last failed.
     halts: BTreeMap<StepId, Halt>,
@@ -46,9 +49,9 @@ pub struct Errand {
 
 impl Scheduler {
     pub fn new(unit: Arc<Unit>, progress: Progress) -> Self {
-        let (clones, running, halts, sent_back, objections) = Default::default();
+        let (clones, starting, running, halts, sent_back, objections) = Default::default();
         let given = progress.messages().len();
-        Self { unit, progress, given, clones, running, halts, sent_back, objections }
+        Self { unit, progress, given, clones, starting, running, halts, sent_back, objections }
     }
 
     /// Lets the flow drive itself until nothing more can start, and returns its last reports.
@@ -62,7 +65,7 @@ impl Scheduler {
                         .clones
                         .get(self.progress.member(*step))
                         .map(|errand| errand.dispatch.clone());
-                    self.start(*step, dispatch, None).await;
+                    self.start(*step, dispatch, None);
                 }
                 None if self.collect().await? => {}
                 None => return self.halt(&outlook).map_or_else(|| Ok(self.report()), Err),
@@ -97,7 +100,7 @@ impl Scheduler {
         }
     }
 
-    pub async fn start(&mut self, step: StepId, dispatch: Option<Message>, file: Option<RelPath>) {
+    pub fn start(&mut self, step: StepId, dispatch: Option<Message>, file: Option<RelPath>) {
         if let Some(message) = &dispatch {
             self.unit.session.journal.record(Event::Message(message.clone()));
         }
@@ -106,22 +109,44 @@ impl Scheduler {
         let (reports, files) = (self.progress.inputs(step), file.into_iter().collect());
         let name = self.progress.member(step);
         let objections = self.objections.lock().teams.entry(name.clone()).or_default().clone();
-        let mut brief = Brief { orders, reports, files, flags: self.flags(), objections };
+        let mut brief =
+            Brief { orders, reports, files, flags: self.flags(), objections, closed: Vec::new() };
         let work = match self.clones.get(name) {
             Some(errand) => {
                 brief.reports.splice(..0, errand.reports.iter().cloned());
-                self.unit.assign(errand.member.clone(), brief, Mandate::Work).await
+                brief.closed = self.siblings_files(step, &errand.member.agent);
+                self.unit.assign(errand.member.clone(), brief, Mandate::Work)
             }
-            None => self.unit.begin(name, brief).await,
+            None => self.unit.begin(name, brief),
         };
-        self.running.spawn(async move { (step, work.await) });
+        self.starting.push((step, work));
+    }
+
+    /// What clones that the graph does not order with this one have written in its scope. Views
+    /// keep apart those that overlap in time, and this those that happen not to.
+    fn siblings_files(&self, step: StepId, clone: &Agent) -> Vec<Closed> {
+        let (tree, progress) = (self.unit.session.site.stage.tree(), &self.progress);
+        let mut by_author = BTreeMap::<_, BTreeSet<_>>::new();
+        for (path, change) in tree.changes().iter().filter(|(path, _)| clone.scope.contains(path)) {
+            by_author.entry(&change.author).or_default().insert(path.clone());
+        }
+        let siblings = progress.steps().filter(|other| *other != step).filter_map(|other| {
+            let name = &self.clones[progress.member(other)].member.agent.name;
+            let paths = by_author.remove(name)?;
+            let is_ordered = progress.leads_to(other, step) || progress.leads_to(step, other);
+            let reason = format!("`{name}`, whose task runs beside yours, wrote it");
+            (!is_ordered).then(|| Closed { paths, reason, ..Closed::default() })
+        });
+        siblings.collect()
     }
 
     /// Waits for one step to end. False if none was running.
     pub async fn collect(&mut self) -> Result<bool, Halt> {
+        for (step, work) in self.starting.drain(..) {
+            self.running.spawn(async move { (step, work.await) });
+        }
         let Some(joined) = self.running.join_next().await else { return Ok(false) };
-        let (step, Ended { result, said }) =
-            joined.map_err(|error| Halt::Failed(format!("internal error: {error}")))?;
+        let (step, Ended { result, said }) = joined?;
         let name = self.progress.member(step).clone();
         match result {
             Ok(report) => {
@@ -147,11 +172,8 @@ impl Scheduler {
     fn send_back(&mut self, coder: StepId, why: &str) -> Halt {
         let is_qa = |step: &StepId| {
             let name = self.progress.member(*step);
-            let member = self.clones.get(name).map(|errand| &errand.member).or(self
-                .unit
-                .cast
-                .members
-                .get(name));
+            let clone = self.clones.get(name).map(|errand| &errand.member);
+            let member = clone.or(self.unit.cast.members.get(name));
             member.is_some_and(|member| member.agent.duty == Duty::Qa)
                 && self.progress.report(*step).is_some()
         };

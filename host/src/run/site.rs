@@ -82,7 +82,7 @@ impl Site {
         let mut warnings = stage.warnings().to_vec();
         warnings.extend(sandbox.iter().flat_map(Sandbox::warnings).cloned());
         warnings.extend(chosen.iter().flat_map(|chosen| chosen.notes.clone()));
-        let commands = Commands::new(sandbox, chosen.map(|chosen| chosen.tier));
+        let commands = Commands::new(sandbox, chosen.map(|chosen| chosen.tier), redactor.clone());
         Ok(Self { stage, commands: Arc::new(commands), scratch, warnings, redactor })
     }
 

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, pin::Pin, sync::Arc};
 use parking_lot::Mutex;
 
 use super::{
-    Cast, assignment::Assignment, budget::Ledger, captain, cast::Member, judge::Mandate, leader,
+    Cast, assignment::Assignment, budget::Ledger, captain, cast::Member, leader, mandate::Mandate,
     scheduler::Scheduler, session::Session,
 };
 use crate::{
@@ -13,6 +13,7 @@ use crate::{
     flow::{Kind, Message, Progress, Report},
     team::Duty,
     wasm::Halt,
+    workspace::Closed,
 };
 
 /// One run of one team: the top one, or a nested one that has been given work.
@@ -31,6 +32,8 @@ pub struct Brief {
     pub orders: Option<String>,
     pub reports: Vec<Report>,
     pub files: Vec<RelPath>,
+    /// Files in its scope that it must leave to others.
+    pub closed: Vec<Closed>,
     /// The flags that are set, for the conditions of a nested team.
     pub flags: Vec<Message>,
     /// Those that a nested team's earlier work left standing.
@@ -80,29 +83,24 @@ impl Unit {
         Ended { result, said: scheduler.raised().cloned().collect() }
     }
 
-    /// Sets a member of the flow to work. An agent's view is the stage as it is on return.
-    pub async fn begin(self: &Arc<Self>, name: &AgentName, brief: Brief) -> Work {
+    /// A member's work. An agent's view is the stage as it is now, however long it must then wait.
+    pub fn begin(self: &Arc<Self>, name: &AgentName, brief: Brief) -> Work {
         match self.cast.members.get(name) {
             Some(member) if member.agent.duty == Duty::Captain => {
                 captain::command(self.clone(), member.clone(), brief)
             }
-            Some(member) => self.assign(member.clone(), brief, Mandate::Work).await,
+            Some(member) => self.assign(member.clone(), brief, Mandate::Work),
             None => self.nest(name.clone(), brief),
         }
     }
 
-    /// Waits for a `parallel` slot. Only an agent at work holds one, never a team or a captain that
-    /// is waiting for others, so slots cannot deadlock.
-    pub async fn assign(
-        self: &Arc<Self>,
-        member: Arc<Member>,
-        brief: Brief,
-        mandate: Mandate,
-    ) -> Work {
-        let slot = self.ledger.slot().await;
+    /// Only an agent at work holds a `parallel` slot, never a team or a captain that is waiting
+    /// for others, so slots cannot deadlock.
+    pub fn assign(self: &Arc<Self>, member: Arc<Member>, brief: Brief, mandate: Mandate) -> Work {
+        let slot = self.ledger.queue();
         let assignment = Assignment::new(self.clone(), member, brief, mandate);
         Box::pin(async move {
-            let _slot = slot;
+            let _slot = slot.await;
             assignment.run().await
         })
     }

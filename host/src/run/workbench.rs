@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use super::{Cast, Site, StartError, desk::Desk, toolbox::Toolbox};
 use crate::{
-    base::{AgentName, Home, Redactor},
+    base::{AgentName, Home},
     journal::{AssignmentId, Blobs, Journal, Pen},
     team::Plan,
     wasm::{
@@ -25,7 +25,8 @@ impl Workbench {
         dir: &Path,
     ) -> Result<Self, StartError> {
         let site = Site::open_in(plan, cast, home, dir).await?;
-        let journal = Journal::open(dir.join("journal.jsonl"), Redactor::default(), Arc::new(()))?;
+        let journal =
+            Journal::open(dir.join("journal.jsonl"), site.redactor.clone(), Arc::new(()))?;
         let assignment = AssignmentId { agent: agent.clone(), number: 1 };
         let (member, pen) = (&cast.members[agent], Pen { journal: journal.into(), assignment });
         let view = site.stage.view(agent.clone(), member.agent.scope.clone(), Vec::new());

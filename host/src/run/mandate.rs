@@ -1,0 +1,33 @@
+//! What an assignment is for, which decides how it is judged.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::{base::AgentName, workspace::Tree};
+
+#[derive(Clone)]
+pub enum Mandate {
+    /// The agent's usual work, report and gate.
+    Work,
+    /// A peer's question, on the asker's files.
+    Answer { tree: Tree, askers: Vec<AgentName> },
+    /// A decision that must pass a check, which says what is wrong with one that does not.
+    Decide { what: &'static str, check: Check<()>, schema: Option<Arc<Value>> },
+}
+
+pub type Check<T> = Arc<dyn Fn(&str) -> Result<T, String> + Send + Sync>;
+
+impl Mandate {
+    pub fn decide<T: 'static>(
+        what: &'static str,
+        check: Check<T>,
+        schema: Option<Arc<Value>>,
+    ) -> Self {
+        Self::Decide { what, check: Arc::new(move |said| check(said).map(drop)), schema }
+    }
+
+    pub fn schema(&self) -> Option<Arc<Value>> {
+        if let Self::Decide { schema, .. } = self { schema.clone() } else { None }
+    }
+}
