@@ -2,6 +2,7 @@
 
 mod captain;
 mod conditions;
+mod custody;
 mod guardrails;
 mod leader;
 mod loops;

@@ -23,7 +23,7 @@ fn a_team_takes_the_task_and_reports_and_gives_its_last_report() {
 #[test]
 fn agents_of_one_name_in_three_teams_are_kept_apart() {
     let flow = "a >> (INNER | team('other.toml')) \
-                >> choice(when_message(from = a, kind = flag): b, when_flag(go): c, else: d)";
+                >> choice(when_message(from = a, kind = flag): b, when_flag(inner.go): c, else: d)";
     let project =
         nest(flow, "", "a", "agents.a.flags = ['go']").file("other.toml", team_file("a", ""));
     let script = each("a b c d other.a").does("inner.a", flag("go"), "inner.a done");

@@ -72,10 +72,14 @@ impl Assignment {
         })
     }
 
+    pub fn announce(&self) {
+        let model = self.unit.session.minds.label(&self.member.agent);
+        self.desk.pen.record(Event::AssignmentStarted { model });
+    }
+
     /// Runs the role. Only if its last report holds do its changes reach the stage.
     pub async fn run(self: Arc<Self>) -> Ended {
         let (session, agent) = (&self.unit.session, &self.member.agent);
-        self.desk.pen.record(Event::AssignmentStarted { model: session.minds.label(agent) });
         let said = self.member.role.run(&self.unit.task, self.clone()).await;
         let result = self.judge.lock().await.conclude(said).await;
         let mut changes = Changes::new();

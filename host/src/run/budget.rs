@@ -1,16 +1,10 @@
 //! What a team may still spend. A call's cost is set aside before it is made, so agents working at
 //! once cannot each spend the same remainder. A nested team spends from its parent's too.
 
-use std::{
-    sync::Arc,
-    task::{Context, Poll, Waker},
-};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
-    task::unconstrained,
-};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::{
     journal::Usage,
@@ -82,19 +76,13 @@ impl Ledger {
         self.chain().for_each(|ledger| ledger.state.lock().spent += usage);
     }
 
-    /// Joins the queue for a slot now, so that agents start in the order that they were assigned.
-    /// Everyone takes the inner team's slot first, so none can deadlock.
-    pub fn queue(&self) -> impl Future<Output = Vec<OwnedSemaphorePermit>> + use<> {
-        let chain: Vec<_> = self.chain().map(|ledger| ledger.slots.clone()).collect();
-        let mut slot = Box::pin(unconstrained(async {
-            let mut permits = Vec::new();
-            for slots in chain {
-                permits.extend(slots.acquire_owned().await);
-            }
-            permits
-        }));
-        let first = slot.as_mut().poll(&mut Context::from_waker(Waker::noop()));
-        async { if let Poll::Ready(permits) = first { permits } else { slot.await } }
+    /// Room for one more agent at work. Everyone takes the inner team's first, so none can deadlock.
+    pub async fn slot(&self) -> Vec<OwnedSemaphorePermit> {
+        let mut permits = Vec::new();
+        for slots in self.chain().map(|ledger| ledger.slots.clone()).collect::<Vec<_>>() {
+            permits.extend(slots.acquire_owned().await);
+        }
+        permits
     }
 
     /// Ends when no agent is at work.

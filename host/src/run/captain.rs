@@ -42,7 +42,7 @@ struct Campaign {
 /// What a round leaves to be repaired.
 struct Setback {
     verdicts: String,
-    /// The reviews that objected, which run again after the repair.
+    /// The reviews to run again after the repair: each that objected, and one by each other reviewer.
     reviews: Vec<Task>,
     /// The tasks that those held up.
     waiting: Vec<Task>,
@@ -51,8 +51,12 @@ struct Setback {
 pub fn command(unit: Arc<Unit>, captain: Arc<Member>, brief: Brief) -> Work {
     let plan = &unit.cast.plan;
     let crew = captain.agent.crew.iter().map(|name| hand(name, &plan.agents[name])).collect();
-    let rules =
-        Rules { crew, commands: plan.commands.keys().cloned().collect(), earlier: Vec::new() };
+    let rules = Rules {
+        crew,
+        commands: plan.commands.keys().cloned().collect(),
+        earlier: Vec::new(),
+        is_tested: false,
+    };
     let (history, reports, worked, flags) = Default::default();
     let mut campaign = Campaign { unit, captain, brief, rules, history, reports, worked, flags };
     Box::pin(async move {
@@ -166,7 +170,7 @@ impl Campaign {
             |flag: &&Message| objections.iter().all(|review| review.from.as_str() != &*flag.from);
         self.flags.extend(scheduler.raised().filter(stands).cloned());
 
-        let (mut reviews, mut waiting) = (Vec::new(), Vec::new());
+        let [mut reviews, mut passes, mut waiting] = <[Vec<Task>; 3]>::default();
         for (step, task) in scheduler.progress.steps().zip(tasks) {
             self.rules.earlier.push(task.id.clone());
             self.history.push(format!("- {}: {}, writing {}", task.id, task.hand.name, task.scope));
@@ -175,7 +179,17 @@ impl Campaign {
             match report {
                 None => waiting.push(task),
                 Some(Report { ending: Ending::Objected, .. }) => reviews.push(task),
-                Some(_) => self.worked.push(self.unit.cast.plan.agents[&task.hand.name].clone()),
+                Some(_) => {
+                    self.worked.push(self.unit.cast.plan.agents[&task.hand.name].clone());
+                    self.rules.is_tested |= task.hand.craft == Craft::Tests;
+                    passes.extend((task.hand.craft == Craft::Reviews).then_some(task));
+                }
+            }
+        }
+        // A pass was for the files as they were.
+        for pass in passes.into_iter().rev() {
+            if reviews.iter().all(|review| review.hand.name != pass.hand.name) {
+                reviews.push(pass);
             }
         }
         Ok(match result {

@@ -39,11 +39,11 @@ pub async fn lead(scheduler: &mut Scheduler, leader: &Leader) -> Result<String, 
         if let Some(halt) = scheduler.final_halt(&outlook) {
             return Err(halt);
         }
-        let (progress, objector) = (&scheduler.progress, scheduler.objector());
-        let next = match objector.as_ref().filter(|_| outlook.is_complete) {
-            Some(objector) => objects(objector),
-            None => proposal::next(progress, &outlook),
-        };
+        let (progress, obstacle) = (&scheduler.progress, scheduler.obstacle());
+        let next = obstacle
+            .clone()
+            .filter(|_| outlook.is_complete)
+            .unwrap_or_else(|| proposal::next(progress, &outlook));
         let troubles = scheduler.troubles(&outlook);
         if steps_left == 0 && scheduler.halt(&outlook).is_some() {
             let (name, steps) = (&member.agent.name, leader.max_steps);
@@ -62,7 +62,7 @@ pub async fn lead(scheduler: &mut Scheduler, leader: &Leader) -> Result<String, 
         );
         let brief =
             Brief { orders: Some(orders), reports: progress.handed().into(), ..Brief::default() };
-        let check = checker(&unit, progress.clone(), outlook, objector, steps_left);
+        let check = checker(&unit, progress.clone(), outlook, obstacle, steps_left);
         let mandate = Mandate::decide("proposal", check.clone(), Some(schema.clone()));
         let said = match unit.assign(member.clone(), brief, mandate).await.result {
             // What it could not get past is the cause that the user needs.
@@ -90,14 +90,14 @@ fn checker(
     unit: &Unit,
     progress: Progress,
     outlook: Outlook,
-    objector: Option<AgentName>,
+    obstacle: Option<String>,
     steps_left: u32,
 ) -> Check<Proposal> {
     let tree = unit.session.site.stage.tree();
     Arc::new(move |said| {
         let proposal = proposal::check(said, &progress, &outlook)?;
-        if let (Proposal::End { .. }, Some(objector)) = (&proposal, &objector) {
-            return Err(objects(objector));
+        if let (Proposal::End { .. }, Some(obstacle)) = (&proposal, &obstacle) {
+            return Err(obstacle.clone());
         }
         if let Proposal::Dispatch(dispatches) = &proposal {
             if steps_left == 0 {
@@ -111,10 +111,6 @@ fn checker(
         }
         Ok(proposal)
     })
-}
-
-fn objects(member: &AgentName) -> String {
-    format!("`{member}` still asks for revision")
 }
 
 fn roster(unit: &Unit, members: &[AgentName]) -> String {

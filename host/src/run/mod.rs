@@ -7,6 +7,7 @@ mod captain;
 mod cast;
 mod commands;
 mod context;
+mod custody;
 mod desk;
 mod equipment;
 mod finish;

@@ -59,7 +59,9 @@ impl Voice {
             ..Brief::default()
         };
         let mandate = Mandate::Answer { tree: desk.view.tree(), askers };
-        let ended = Assignment::new(self.unit.clone(), peer, brief, mandate).run().await;
+        let answering = Assignment::new(self.unit.clone(), peer, brief, mandate);
+        answering.announce();
+        let ended = answering.run().await;
         let answer = ended.result.map_err(|halt| Error::Failed(format!("no answer: {halt}")))?;
         self.said.lock().extend(ended.said);
         self.say(desk, Message::new(to, from, Kind::Answer, &answer));

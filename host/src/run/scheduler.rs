@@ -17,9 +17,8 @@ use crate::{
     base::{AgentName, RelPath, text},
     flow::{Ending, Kind, Message, Outlook, Progress, Report, StepId},
     journal::Event,
-    team::{Agent, Duty},
+    team::Duty,
     wasm::Halt,
-    workspace::Closed,
 };
 
 pub struct Scheduler {
@@ -109,35 +108,22 @@ impl Scheduler {
         let (reports, files) = (self.progress.inputs(step), file.into_iter().collect());
         let name = self.progress.member(step);
         let objections = self.objections.lock().teams.entry(name.clone()).or_default().clone();
-        let mut brief =
-            Brief { orders, reports, files, flags: self.flags(), objections, closed: Vec::new() };
+        let mut brief = Brief {
+            orders,
+            reports,
+            files,
+            flags: self.flags(),
+            objections,
+            closed: self.siblings_files(step),
+        };
         let work = match self.clones.get(name) {
             Some(errand) => {
                 brief.reports.splice(..0, errand.reports.iter().cloned());
-                brief.closed = self.siblings_files(step, &errand.member.agent);
                 self.unit.assign(errand.member.clone(), brief, Mandate::Work)
             }
             None => self.unit.begin(name, brief),
         };
         self.starting.push((step, work));
-    }
-
-    /// What clones that the graph does not order with this one have written in its scope. Views
-    /// keep apart those that overlap in time, and this those that happen not to.
-    fn siblings_files(&self, step: StepId, clone: &Agent) -> Vec<Closed> {
-        let (tree, progress) = (self.unit.session.site.stage.tree(), &self.progress);
-        let mut by_author = BTreeMap::<_, BTreeSet<_>>::new();
-        for (path, change) in tree.changes().iter().filter(|(path, _)| clone.scope.contains(path)) {
-            by_author.entry(&change.author).or_default().insert(path.clone());
-        }
-        let siblings = progress.steps().filter(|other| *other != step).filter_map(|other| {
-            let name = &self.clones[progress.member(other)].member.agent.name;
-            let paths = by_author.remove(name)?;
-            let is_ordered = progress.leads_to(other, step) || progress.leads_to(step, other);
-            let reason = format!("`{name}`, whose task runs beside yours, wrote it");
-            (!is_ordered).then(|| Closed { paths, reason, ..Closed::default() })
-        });
-        siblings.collect()
     }
 
     /// Waits for one step to end. False if none was running.
@@ -151,11 +137,13 @@ impl Scheduler {
         match result {
             Ok(report) => {
                 self.objections.lock().own.remove(&name);
+                self.settle_reviews(step);
                 self.progress.finish(step, Ending::Passed, &report, said);
             }
             Err(Halt::Objected(verdict)) => {
                 self.progress.finish(step, Ending::Objected, &verdict, said);
                 self.halts.remove(&step);
+                self.objections.lock().owed.remove(&name);
                 self.objections.lock().own.insert(name, verdict);
             }
             Err(halt) => {
@@ -171,10 +159,7 @@ impl Scheduler {
     /// Has the nearest qa before a coder work again, once. Returns what stands if that cannot be.
     fn send_back(&mut self, coder: StepId, why: &str) -> Halt {
         let is_qa = |step: &StepId| {
-            let name = self.progress.member(*step);
-            let clone = self.clones.get(name).map(|errand| &errand.member);
-            let member = clone.or(self.unit.cast.members.get(name));
-            member.is_some_and(|member| member.agent.duty == Duty::Qa)
+            self.agent(*step).is_some_and(|agent| agent.duty == Duty::Qa)
                 && self.progress.report(*step).is_some()
         };
         let qa =
@@ -215,8 +200,10 @@ impl Scheduler {
             Some(Halt::Rejected(format!("{gate}{beside}")))
         } else if let Some(pause) = halts().find(|halt| matches!(halt, Halt::Paused(_))) {
             Some(pause.clone())
+        } else if outlook.is_complete && objections.is_empty() {
+            self.unreviewed().map(Halt::Failed)
         } else if outlook.is_complete || !outlook.failed.is_empty() {
-            (!objections.is_empty()).then_some(Halt::Objected(objections))
+            Some(Halt::Objected(objections))
         } else if outlook.missing_flags.is_empty() {
             Some(Halt::Failed(format!("the flow cannot go on: {}{beside}", waits())))
         } else {
@@ -230,9 +217,12 @@ impl Scheduler {
         self.halts.values().find(|halt| matches!(halt, Halt::Rejected(_)))
     }
 
-    /// A member whose last word asks for revision.
-    pub fn objector(&self) -> Option<AgentName> {
-        self.objections.lock().own.keys().next().cloned()
+    /// Why a flow that is complete may not end yet.
+    pub fn obstacle(&self) -> Option<String> {
+        let objector = self.objections.lock().own.keys().next().cloned();
+        objector
+            .map(|member| format!("`{member}` still asks for revision"))
+            .or_else(|| self.unreviewed())
     }
 
     fn verdicts(&self) -> Vec<String> {

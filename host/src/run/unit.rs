@@ -1,6 +1,11 @@
 //! A team at work, and what it hands its members.
 
-use std::{collections::BTreeMap, pin::Pin, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    pin::Pin,
+    sync::Arc,
+    task::{Context, Poll, Waker},
+};
 
 use parking_lot::Mutex;
 
@@ -45,6 +50,8 @@ pub struct Brief {
 #[derive(Default)]
 pub struct Objections {
     pub own: BTreeMap<AgentName, String>,
+    /// The reviewers that have yet to see a change which the flow put before them, and whose it is.
+    pub owed: BTreeMap<AgentName, AgentName>,
     pub teams: BTreeMap<AgentName, Arc<Mutex<Self>>>,
 }
 
@@ -97,8 +104,13 @@ impl Unit {
     /// Only an agent at work holds a `parallel` slot, never a team or a captain that is waiting
     /// for others, so slots cannot deadlock.
     pub fn assign(self: &Arc<Self>, member: Arc<Member>, brief: Brief, mandate: Mandate) -> Work {
-        let slot = self.ledger.queue();
         let assignment = Assignment::new(self.clone(), member, brief, mandate);
+        let (ledger, waiting) = (self.ledger.clone(), assignment.clone());
+        let slot = eagerly(async move {
+            let slot = ledger.slot().await;
+            waiting.announce();
+            slot
+        });
         Box::pin(async move {
             let _slot = slot.await;
             assignment.run().await
@@ -118,9 +130,10 @@ impl Unit {
         });
         Box::pin(async move {
             let mut ended = unit.work(brief).await;
-            // Its parent knows it as one member, and may have agents of the same names.
+            // Its parent knows it as one member, and may have agents and flags of the same names.
             for flag in &mut ended.said {
-                flag.from = name.as_str().into();
+                (flag.from, flag.text) =
+                    (name.as_str().into(), format!("{name}.{}", flag.text).into());
             }
             if let Err(Halt::Failed(why) | Halt::Rejected(why) | Halt::Paused(why)) =
                 &mut ended.result
@@ -130,4 +143,12 @@ impl Unit {
             ended
         })
     }
+}
+
+/// Takes a future as far as it goes right now. Agents then queue for slots, and start, in the order
+/// that they were assigned, and not in the order that their tasks happen to be run.
+fn eagerly<T>(future: impl Future<Output = T>) -> impl Future<Output = T> {
+    let mut future = Box::pin(tokio::task::unconstrained(future));
+    let first = future.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+    async { if let Poll::Ready(value) = first { value } else { future.await } }
 }

@@ -53,6 +53,7 @@ impl Loader<'_> {
                 );
             }
         }
+        self.check_peers_only(team, tables, &members, agents);
         self.check_subjects(order, &members, tables);
         self.check_parallel(order, agents);
         if self.is_sound()
@@ -145,6 +146,34 @@ impl Loader<'_> {
         }
     }
 
+    /// An agent that is only ever asked questions does none of its usual work.
+    fn check_peers_only(
+        &mut self,
+        team: &TeamTable,
+        tables: &Tables,
+        members: &BTreeSet<&str>,
+        agents: &Agents,
+    ) {
+        for (written, table) in tables {
+            let Some((name, agent)) = agents.get_key_value(written.get_ref().as_str()) else {
+                continue;
+            };
+            let works = members.contains(name.as_str())
+                || agents.values().any(|other| other.crew.contains(name));
+            if works || !agents.values().any(|other| other.peers.contains(name)) {
+                continue;
+            }
+            if team.flow.is_none() && matches!(agent.duty, Duty::Qa | Duty::Reviewer) {
+                let what = format!(
+                    "`{name}` is a peer, so it is left out of the flow, and its gate with it"
+                );
+                self.problem(written.span(), what, "set `flow` under [team]");
+            } else if table.scope.is_some() || table.verify.is_some() || table.flags.is_some() {
+                self.warnings.push(format!("agent `{name}` only answers questions, so it writes, verifies and flags nothing"));
+            }
+        }
+    }
+
     /// Each name in a condition is one that could come to matter.
     fn check_subjects(&mut self, order: &Order, members: &BTreeSet<&str>, tables: &Tables) {
         let conditions = order.flow.conditions().into_iter().chain(order.when.values());
@@ -190,6 +219,18 @@ impl Loader<'_> {
                 format!("`{a}` and `{b}` work at once and may both write `{path}`"),
             ))
         });
+        let blind = order.flow.concurrent().into_iter().flat_map(|[a, b]| [[a, b], [b, a]]).find(
+            |[reviewer, other]| {
+                agents.get(&reviewer.name).is_some_and(|agent| agent.duty == Duty::Reviewer)
+                    && scopes(&other.name).iter().any(|scope| !scope.is_empty())
+            },
+        );
+        if let Some([reviewer, other]) = blind {
+            let (reviewer, other) = (&reviewer.name, &other.name);
+            self.warnings.push(format!(
+                "`{reviewer}` works beside `{other}`, so that review cannot cover its changes"
+            ));
+        }
         if let Some((at, what)) = clash {
             self.problem(at, what, "order them with `>>`, or use agents with separate scopes");
         }

@@ -55,7 +55,7 @@ impl Parser<'_> {
             "when_message" => return self.pattern().map(Condition::Message),
             "responded" => Condition::Responded(self.mention()?),
             "passed" => Condition::Passed(self.mention()?),
-            "when_flag" => Condition::Flag(self.mention()?.name.as_str().into()),
+            "when_flag" => Condition::Flag(self.flag()?.into()),
             "not" => Condition::Not(self.condition()?.into()),
             "plugin" => {
                 let (path, at) = self.string()?;
@@ -72,6 +72,15 @@ impl Parser<'_> {
             }
         };
         self.need(")").map(|()| condition)
+    }
+
+    /// A nested team's flag is `team.flag`.
+    fn flag(&mut self) -> Result<String, Fault> {
+        let mut flag = self.mention()?.name.to_string();
+        while self.eat(".") {
+            flag = format!("{flag}.{}", self.mention()?.name);
+        }
+        Ok(flag)
     }
 
     fn pattern(&mut self) -> Result<Pattern, Fault> {

@@ -65,6 +65,9 @@ impl Parser<'_> {
                 let is_quoted = self.is_at_string();
                 let (reference, at) =
                     if is_quoted { self.string()? } else { self.word("a path in quotes")? };
+                if !is_quoted && self.rest().starts_with(['.', '/']) {
+                    return Err(self.expected("put the path in quotes"));
+                }
                 self.need(")")?;
                 let name =
                     self.names.team(&reference, reference.contains(['.', '/']), at.clone())?;

@@ -4,6 +4,7 @@
 //! goes stale is forgotten, so no step here costs more as a run's history grows.
 
 mod facts;
+mod relations;
 mod settle;
 mod stale;
 

@@ -124,7 +124,7 @@ impl Progress {
     }
 
     /// A node, all inside it, and all that the flow puts after it.
-    fn following(&self, mut node: usize) -> BTreeSet<usize> {
+    pub(super) fn following(&self, mut node: usize) -> BTreeSet<usize> {
         let mut reached: BTreeSet<_> = self.inside(node).collect();
         while let Some(parent) = self.nodes[node].parent {
             if let Shape::Group(parts) = &self.nodes[parent].shape {

@@ -62,6 +62,8 @@ pub struct Rules {
     pub commands: Vec<String>,
     /// The ids of earlier rounds. With any, the graph is a repair.
     pub earlier: Vec<String>,
+    /// Whether a qa has done a task in one of those.
+    pub is_tested: bool,
 }
 
 /// The tasks of a reply, each after those that it waits for.
@@ -79,11 +81,19 @@ pub fn check(said: &str, rules: &Rules) -> Result<Vec<Task>, String> {
             }
         }
     }
-    if rules.earlier.is_empty() {
-        no_gate_is_skipped(&tasks, &waits, &rules.crew)?;
-    } else if tasks.iter().all(|task| task.scope.is_empty()) {
+    if !rules.earlier.is_empty() && tasks.iter().all(|task| task.scope.is_empty()) {
         return Err("a repair needs a task that can change files".into());
     }
+    // The host adds a repair's reviews itself.
+    let is_owed = |hand: &&Hand| match hand.craft {
+        Craft::Tests => !rules.is_tested,
+        _ => rules.earlier.is_empty(),
+    };
+    no_gate_is_skipped(
+        &tasks,
+        &waits,
+        &rules.crew.iter().filter(is_owed).cloned().collect::<Vec<_>>(),
+    )?;
     Ok(tasks)
 }
 

@@ -22,7 +22,12 @@ fn crew(names: &str) -> Rules {
         Hand { name: name(who), craft, scope: Scope::new(scope).unwrap(), verify }
     };
     let commands = vec!["test".into(), "lint".into()];
-    Rules { crew: names.split(' ').map(hand).collect(), commands, earlier: Vec::new() }
+    Rules {
+        crew: names.split(' ').map(hand).collect(),
+        commands,
+        earlier: Vec::new(),
+        is_tested: false,
+    }
 }
 
 /// YAML, from tasks written as `ID AGENT, MORE; …`.
@@ -133,7 +138,7 @@ fn no_gate_can_be_skipped() {
 
 #[test]
 fn a_repair_builds_on_earlier_tasks_and_must_change_something() {
-    let rules = Rules { earlier: vec!["old".into()], ..crew("qa coder reviewer") };
+    let rules = Rules { earlier: vec!["old".into()], is_tested: true, ..crew("qa coder reviewer") };
     assert_eq!(ids(&graph("fix coder, after: old"), &rules).unwrap(), "fix");
     assert_refused(&graph("old coder"), &rules, "is taken");
     assert_refused(&graph("again reviewer"), &rules, "can change files");
