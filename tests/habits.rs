@@ -149,3 +149,18 @@ fn a_closing_slash_moves_a_file_into_a_folder_and_a_link_that_stays_is_named() {
     );
     assert!(["new/a", "é/b", "docs/c", "lib/cart.py"].iter().all(|path| project.exists(path)));
 }
+
+#[test]
+fn an_append_starts_a_file_and_a_cut_search_still_says_what_it_missed() {
+    let project = project().file("a", b"caf\xe9").file("b", "é\n".repeat(101));
+    assert_results(
+        &project,
+        &[
+            ("write_file", json!({"path": "new", "content": "first\n", "append": true}), "ok"),
+            ("grep_search", json!({"pattern": "é"}), "a:1:"),
+        ],
+    );
+    assert_eq!(project.read("new"), "first\n");
+    let found = &project.tool_results()[1].1;
+    assert!(found.contains("[more matches") && found.contains("[1 not UTF-8"), "{found}");
+}

@@ -83,7 +83,7 @@ export class Brief {
       runsCommands && `Commands: ${me.commands.join(", ")}.`,
       me.peers.length > 0 && `Peers: ${me.peers.join(", ")}.`,
       me.flags.length > 0 && `Flags: ${me.flags.join(", ")}.`,
-      me.verify && `The host runs \`${me.verify}\` itself.`,
+      me.verify && `The host runs \`${me.verify}\` itself, so you need not.`,
       me.style === "caveman" && CAVEMAN,
       me.instructions,
     ];

@@ -89,7 +89,7 @@ def _standing(me: team.Agent) -> list[str]:
     if me.flags:
         lines.append(f"Flags: {', '.join(me.flags)}.")
     if me.verify is not None:
-        lines.append(f"The host runs `{me.verify}` itself.")
+        lines.append(f"The host runs `{me.verify}` itself, so you need not.")
     if me.style == "caveman":
         lines.append(_CAVEMAN)
     if me.instructions:

@@ -6,7 +6,7 @@ mod slips;
 mod view;
 
 use cave_guest::{
-    Error, Result, tool,
+    Error, HostError, Result, tool,
     workspace::{self, Kind},
 };
 use cave_plugins_common::{paths, text::Text};
@@ -66,9 +66,10 @@ fn list_dir(path: Option<String>, glob: Option<String>) -> Result<String> {
 /// Create, replace or append to a file.
 #[tool(effect = write, result = inline)]
 fn write_file(path: String, content: String, append: Option<bool>) -> Result<()> {
-    let old = match append {
-        Some(true) => Some(read_text(&path)?),
-        _ => workspace::read(&path).ok().and_then(|old| Text::decode(&old)),
+    let old = match workspace::read(&path) {
+        Err(HostError::NotFound(_)) => None,
+        _ if append == Some(true) => Some(read_text(&path)?),
+        old => old.ok().and_then(|old| Text::decode(&old)),
     };
     let bytes = match old {
         Some(old) if append == Some(true) => {

@@ -50,7 +50,7 @@ fn grep_search(
         lines.extend(shown(&file, &all, &found, context.unwrap_or(0).min(MAX_CONTEXT)));
         if is_cut {
             lines.push("[more matches; narrow the pattern or the path]".into());
-            return Ok(lines.join("\n"));
+            break;
         }
     }
     if lines.is_empty() {
