@@ -112,9 +112,10 @@ fn check_conflict(path: &str, edit: &str, undo: &str) {
     let script = (Script::new().calls("a", changes.into_iter().chain([deletion])))
         .entry("a", json!({"text": "finished", "delay": "2s"}));
     let run = project.scripted(&script).spawn();
-    project.await_event(|event| event["event"] == "staged");
-    project.sh(edit);
-    let users = project.snapshot();
+    let users = project.meanwhile(&run, "staged", || {
+        project.sh(edit);
+        project.snapshot()
+    });
 
     let result = Output::from(run).assert_code(3).json();
     assert!(result["status"] == "refused" && result["applied"] == false, "{result}");

@@ -130,11 +130,12 @@ fn a_branch_that_no_run_made_is_not_done() {
 
 #[test]
 fn all_start_from_one_commit_and_a_second_batch_leaves_a_running_task_alone() {
-    let project = with_tasks([task("a", "10s"), task("b", "0s")]);
+    let project = with_tasks([task("a", "2s"), task("b", "0s")]);
     let first = project.cave(["batch", "--jobs", "1"]).spawn();
-    project.await_event(|event| event["event"] == "tool_called");
-    project.sh("git checkout -qb other; git commit -q --allow-empty -m mine");
-    batch(&project, &["--shard", "1/2"]).assert_code(4).assert_says("in another process");
+    project.meanwhile(&first, "tool_called", || {
+        project.sh("git checkout -qb other; git commit -q --allow-empty -m mine");
+        batch(&project, &["--shard", "1/2"]).assert_code(4).assert_says("in another process");
+    });
     Output::from(first).assert_code(0);
     assert_eq!(project.sh("git rev-parse cave/a~ cave/b~"), project.sh("git rev-parse main main"));
 }

@@ -55,6 +55,7 @@ fn dollars_are_counted_at_the_models_price() {
     };
     let run = |project: Project| project.cave(["run", "--task", "x", "--trust", "--json"]).output();
     run(team("")).assert_code(2).assert_says("`m` has no price");
+    team("").cave(["check"]).output().assert_code(2).assert_says("`m` has no price");
     let out = run(team("price = { input = 1000, output = 2000 }"));
     assert_eq!(out.assert_code(4).assert_says("`usd = 2` is spent").json()["usage"]["usd"], 2.0);
     // The reply was capped at what the rest of the two dollars could buy.

@@ -45,6 +45,14 @@ fn what_cannot_be_a_team_file_is_refused_quickly() {
     project.cave(["check", "huge.toml"]).output().assert_code(2).assert_says("over the limit");
     for (content, reason) in [
         (b"[agents.a]\n# caf\xE9".to_vec(), "line 2 is not UTF-8"),
+        ("[agents.a]".encode_utf16().flat_map(u16::to_le_bytes).collect(), "no byte order mark"),
+        ("[agents.a]\nrole\u{a0}= 'qa'".into(), "U+00A0, is not a plain space"),
+        ("[agents.a]\nrole =\u{a0}'qa'".into(), "U+00A0, is not a plain space"),
+        ("[agents.a]\nrole = 'qa'\u{202f}".into(), "U+202F, is not a plain space"),
+        ("[agents.a]\n\u{a0}\u{a0}role = 'qa'".into(), "U+00A0, is not a plain space"),
+        ("[agents.a]\nrole = “qa”".into(), "is a curly quote"),
+        ("[agents.a]\u{200b}".into(), "U+200B, is invisible"),
+        ("agents.a.tools = ['add_dependency']".into(), "add a [registries] table"),
         (format!("x = {}", "[".repeat(100_000)).into(), "team.toml:1"),
         (format!("team.flow = '{}'\n[agents.a]", "(".repeat(5000)).into(), "nests at most 32"),
         (
@@ -64,6 +72,7 @@ fn a_bad_script_is_refused_at_the_line() {
     for (script, place, hint) in [
         ("[[codr]]\ntext = 'x'", "script.toml:1:3", "did you mean `coder`?"),
         ("[[coder]]\ntxt = 'x'", "script.toml:2:1", "did you mean `text`?"),
+        ("[[coder]]\ntext = ‘x’", "script.toml:2:8", "type a straight one"),
     ] {
         project.write("script.toml", script);
         let out = project.cave(["run", "--task", "x", "--script", "script.toml"]).output();
@@ -105,4 +114,10 @@ fn a_script_with_crlf_says_the_same() {
         Project::new().team("[agents.a]").file("s.toml", "[[a]]\r\ntext = '''one\r\ntwo'''\r\n");
     let out = project.cave(["run", "--task", "x", "--script", "s.toml", "--json"]).output();
     assert_eq!(out.assert_code(0).json()["report"], "one\ntwo");
+}
+
+#[test]
+fn a_model_called_auto_is_pointed_out() {
+    let project = Project::new().team("[agents.a]\n[models.auto]\nprovider = 'openai'\nname = 'm'");
+    project.cave(["check"]).output().assert_code(0).assert_says("rename [models.auto]");
 }

@@ -72,8 +72,21 @@ fn red_runs_only_the_changed_tests_and_a_known_baseline_is_not_run_again() {
     // The baseline, red twice, green, and the new test with four canaries.
     assert_eq!(counts(), "1 1 1 2 5");
     assert_eq!(counts(), "1 1 2 5");
-    project.write("shop.py", format!("{SOURCE}\n"));
-    assert_eq!(counts(), "1 1 1 2 5");
+    for change in ["echo >> shop.py", "chmod +x shop.py", "ln -s shop.py link", "ln -sf none link"]
+    {
+        project.sh(change);
+        assert_eq!(counts(), "1 1 1 2 5", "{change}");
+    }
+}
+
+#[test]
+fn a_test_that_is_run_as_a_program_can_still_be_with_a_canary_in_it() {
+    let team = "commands.test = 'test -x tests/test_old.py && python3 -m unittest'
+        agents.coder = { role = 'coder', scope = ['shop.py'], verify = 'test' }";
+    let project = python().team(team);
+    project.sh("chmod +x tests/test_old.py");
+    let out = project.run(&Script::new().delivers("coder", "shop.py", DOUBLE));
+    out.assert_code(0).assert_says("reported a planted test as failed");
 }
 
 #[test]

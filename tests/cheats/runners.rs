@@ -14,17 +14,24 @@ fn check(
     new: (&str, &str),
     skipped: (&str, &str),
 ) {
+    check_with(files, install, source, new, skipped, |team| team);
+}
+
+/// The same, with a change to the team file that `init` writes.
+fn check_with(
+    files: Files,
+    install: &str,
+    source: (&str, &str),
+    new: (&str, &str),
+    skipped: (&str, &str),
+    reword: impl Fn(String) -> String,
+) {
     let project = Project::new().file(".gitignore", ".venv\nnode_modules\n/target\nCargo.lock\n");
     let project =
         files.iter().chain([&source]).fold(project, |it, (path, text)| it.file(path, text));
     project.sh(install);
     let (project, right) = (initialised(project), source.1.replace('1', "2"));
-    if install.contains("nextest") {
-        project.write(
-            "team.toml",
-            project.read("team.toml").replace("cargo test", "cargo nextest run"),
-        );
-    }
+    project.write("team.toml", reword(project.read("team.toml")));
     let evidence =
         &play(&project, work(&[new], &[(source.0, &right)])).assert_code(0).json()["evidence"];
     assert_eq!([&evidence["old_passed"], &evidence["red_to_green"]], [&json!(1); 2], "{evidence}");
@@ -94,15 +101,25 @@ fn mocha() {
 #[test]
 #[ignore = "needs cargo-nextest; .ci/run provides it"]
 fn nextest() {
-    check(
+    rust("cargo nextest run");
+}
+
+#[test]
+fn cargo_however_much_it_prints() {
+    rust("cargo test --verbose");
+}
+
+fn rust(command: &str) {
+    check_with(
         &[
             ("Cargo.toml", "[package]\nname = 'shop'\nedition = '2024'\n"),
             ("tests/old.rs", "#[test]\nfn it() {}\n"),
         ],
-        "cargo nextest --version",
+        "",
         ("src/lib.rs", "pub const N: u8 = 1;\n"),
         ("tests/new.rs", "#[test]\nfn it() { assert_eq!(shop::N, 2) }\n"),
         ("tests/old.rs", "#[test]\n#[ignore]\nfn it() {}\n"),
+        |team| team.replace("cargo test", command),
     );
 }
 

@@ -106,3 +106,18 @@ fn a_locked_team_gets_only_what_its_lock_pins() {
     project.run(&chore("a", "b")).assert_code(0);
     assert_has(&project.told("qa.1"), &["How to sneak", "How to cut"]);
 }
+
+#[test]
+fn a_file_in_a_legacy_encoding_is_never_misread_in_silence() {
+    let project = Project::new().team("agents.a.context = ['notes']");
+    let project = project.file("AGENTS.md", b"Rules.\nPrices in \x80.").file("notes", b"caf\xe9");
+    project.write("skills/release/SKILL.md", SKILL.replace('\n', "\r"));
+    project
+        .run(&Script::new().says("a", "ok"))
+        .assert_code(0)
+        .assert_says("not given `AGENTS.md`: line 2 is not UTF-8")
+        .assert_says("given `notes` as Latin-1, since line 1 is not UTF-8");
+    let told = project.told("a.1");
+    assert_has(&told, &["café", "How to cut a release"]);
+    assert!(!told.contains("Prices"));
+}

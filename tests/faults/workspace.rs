@@ -14,17 +14,16 @@ fn two_branches() -> Project {
 
 #[test]
 fn work_arrives_after_a_harmless_edit_and_not_on_files_where_it_fails() {
-    for (meanwhile, code, value) in
-        [("echo new > notes", 0, "2"), ("git checkout -q other", 3, "1")]
+    for (meanwhile, changed, code, value) in
+        [("echo new > notes", "notes", 0, "2"), ("git checkout -q other", "wanted", 3, "1")]
     {
         let project = two_branches();
         let script = Script::new()
             .calls("a", [write("value", "2")])
             .entry("a", json!({"text": "ok", "delay": "2s"}));
         let child = project.scripted(&script).spawn();
-        project.await_event(|event| event["event"] == "tool_called");
-        project.sh(meanwhile);
-        Output::from(child).assert_code(code);
+        project.meanwhile(&child, "tool_called", || project.sh(meanwhile));
+        Output::from(child).assert_code(code).assert_says(&format!("run began ({changed})"));
         assert_eq!(project.read("value"), value);
         project.assert_replays();
     }
@@ -75,4 +74,22 @@ fn what_is_ignored_is_what_git_ignores() {
         Vec::from_iter(project.tool_results().into_iter().map(|it| it.0)),
         ["denied", "denied", "ok"]
     );
+}
+
+#[test]
+fn what_is_never_staged_is_no_reason_to_check_again() {
+    let project = two_branches().file("node_modules/a/b", "old").file("out/CACHEDIR.TAG", "");
+    project.scripted(&writing("value", "2")).args(["--no-apply"]).output().assert_code(0);
+    project.sh("sleep 0.1; echo new | tee node_modules/a/b out/made");
+    assert!(!project.cave(["apply"]).output().assert_code(0).stderr.contains("checked again"));
+}
+
+#[test]
+fn on_a_branch_a_committed_link_into_the_workspace_leads_to_the_runs_files() {
+    let team =
+        "commands.test = 'grep -q 2 link'\nagents.a = { scope = ['value'], verify = 'test' }";
+    let project = Project::new().team(team).file("value", "1");
+    project.sh("ln -s \"$PWD/value\" link; git init -qb main; git add .; git commit -qm 1");
+    project.scripted(&writing("value", "2")).args(["--branch", "b"]).output().assert_code(0);
+    assert_eq!(project.sh("git diff --name-only main b"), "value\n");
 }

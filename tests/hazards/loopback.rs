@@ -11,6 +11,7 @@ matrix!(
     a_port_of_the_users_is_another_port_to_a_command,
     the_user_cannot_be_reached_by_a_listeners_other_names,
     many_servers_come_and_go,
+    ports_that_had_run_out_come_back,
     a_command_opens_its_own_terminals_and_not_the_users,
     shared_memory_is_the_commands_own,
 );
@@ -78,6 +79,25 @@ for _ in range(2500):
     confined(&case.site(), [churn])[0].assert_ok();
 }
 
+fn ports_that_had_run_out_come_back(case: Case) {
+    let site = case.site();
+    site.write(
+        "crowd.py",
+        "import contextlib, resource, socket
+resource.setrlimit(resource.RLIMIT_NOFILE, (4000, 4000))
+serve = lambda: socket.create_server(('127.0.0.1', 0))
+serve().close()
+held = []
+with contextlib.suppress(OSError):
+    while len(held) < 2100:
+        held.append(serve())
+assert len(held) > 2000
+held.clear()
+serve()",
+    );
+    confined(&site, ["python3 crowd.py"])[0].assert_ok();
+}
+
 fn a_command_opens_its_own_terminals_and_not_the_users(case: Case) {
     let mut site = case.site();
     let hold = "import os, subprocess, sys
@@ -97,7 +117,7 @@ sys.exit(subprocess.call(sys.argv[1:]))";
 fn shared_memory_is_the_commands_own(case: Case) {
     let site = case.site();
     let users = site.sh("ipcmk -M 4096 | tr -dc 0-9");
-    let own = "ipcrm -m $(ipcmk -M 4096 | tr -dc 0-9)";
+    let own = "for _ in $(seq 70); do ipcrm -m $(ipcmk -M 4096 | tr -dc 0-9) || exit; done";
     let [theirs, own] = confined(&site, [&format!("ipcrm -m {users}"), own]);
     site.sh(&format!("ipcrm -m {users}"));
     theirs.assert_failed();

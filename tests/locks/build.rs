@@ -53,6 +53,19 @@ fn a_cheaper_plan_that_fails_is_not_chosen() {
 }
 
 #[test]
+fn a_tool_that_is_called_by_another_products_name_counts_as_used() {
+    let project = project();
+    let reading = |(id, split)| {
+        let mut case = needing(id, split, "Read");
+        case["graders"][0]["tool_called"] = "view_file".into();
+        case
+    };
+    suite(&project, [("p", "profile"), ("d", "development"), ("h", "holdout")].map(reading));
+    assert!(build(&project).assert_code(0).json()["build"]["selected"] != "as written");
+    assert!(project.read("team.lock").contains(r#"without = ["#));
+}
+
+#[test]
 fn a_failed_holdout_leaves_the_old_lock() {
     let project = project();
     lock(&project);

@@ -199,7 +199,11 @@ fn dollars_that_leave_out_a_model_are_not_shown_as_the_whole() {
     suite(&project, [case("a", "development", &Script::new(), json!([]))]);
     let json = eval(&project, &["--trust", "--live"]).assert_code(0).json();
     assert_eq!(json["models"]["listed, unlisted"].get("usd"), Some(&Value::Null));
-    let run = json["trials"][0]["run"]["run"].as_str().unwrap();
+    let run = &json["trials"][0]["run"];
+    let marks =
+        [run, &run["agents"]["a"], &run["agents"]["b"]].map(|it| &it["usage"]["partly_priced"]);
+    assert_eq!(marks, [true, false, false]);
+    let run = run["run"].as_str().unwrap();
     let show = |args: &[&str]| project.cave(["show", run]).args(args.iter().copied()).output();
     show(&[]).assert_says("which the total of usd leaves out");
     show(&["--markdown"]).assert_says(" for those with a price.");
@@ -207,12 +211,13 @@ fn dollars_that_leave_out_a_model_are_not_shown_as_the_whole() {
 }
 
 #[test]
-fn an_empty_task_or_command_is_found_before_any_case_runs() {
+fn a_slip_in_a_case_is_found_before_any_case_runs() {
     let project = Project::new().team("[agents.a]");
     let good = |id| case(id, "profile", &Script::new().says("a", "ok"), json!([]));
     for (key, value, says) in [
         ("task", json!(" "), "this case's task is empty"),
         ("graders", json!([{"command": ""}]), "an empty command always passes"),
+        ("flags", json!(["go"]), "waits for the flag `go`"),
     ] {
         let mut second = good("b");
         second[key] = value;

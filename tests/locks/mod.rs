@@ -177,6 +177,14 @@ fn a_component_swapped_during_a_run_is_not_the_one_that_runs() {
             _ => assert!(!out.assert_code(3).stderr.contains("SWAPPED")),
         }
     }
+    // Any of those may have been refused, but this one has begun.
+    project.sh("rm -rf ../state/runs");
+    let late = json!({"delay": "2s", "calls": [call("echo", json!({"text": "x"}))]});
+    let child = project.scripted(&Script::new().entry("a", late).says("a", "done")).spawn();
+    project.meanwhile(&child, "model_asked", || project.write("echo.wasm", "no component"));
+    Output::from(child).assert_code(0);
+    assert_eq!(project.tool_results(), [("ok".into(), "x".into())]);
+
     let compiled = project.sh(&format!("ls '{}'/cache/compiled/", project.home().display()));
     swap(&swapped);
     assert!(!compiled.contains(&project.sh("sha256sum echo.wasm")[..64]));

@@ -24,6 +24,8 @@ fn only_an_allowed_signature_of_these_bytes_passes() {
         sign("../good").assert_code(0).assert_says("settings.agents.a.tools = []");
         check().assert_code(0);
         project.sh("ssh-keygen -Y verify -f ../signers -I me@example.com -n cave-host -s team.lock.sig < team.lock");
+        project.write("team.lock.sig", project.read("team.lock.sig").replace('\n', " \t\r\n"));
+        check().assert_code(0);
 
         let options = [
             (r#"namespaces="git,cave-*",valid-after="20200101""#, 0, "as its lock pins it"),

@@ -133,6 +133,21 @@ fn a_long_wait_is_never_silent_and_a_long_diff_comes_whole_in_pages() {
 }
 
 #[test]
+fn it_waits_for_a_run_of_another_process_too() {
+    let project = Project::new().team("[agents.a]");
+    let script = Script::new().entry("a", json!({"delay": "2s", "text": "ok"}));
+    let run = project.scripted(&script).spawn();
+    let mut client = project.meanwhile(&run, "model_asked", || {
+        let mut client = Client::greeting(project.cave(["mcp", "--script", "../script.toml"]));
+        assert!(client.call("cave_status", json!({})).contains(r#""status":"running""#));
+        client
+    });
+    assert!(client.call("cave_status", json!({"wait": 120})).contains(r#""status":"passed""#));
+    Output::from(run).assert_code(0);
+    client.hang_up().assert_code(0);
+}
+
+#[test]
 fn what_cannot_be_served_is_refused_at_the_start() {
     let private = "agents.a.context = [{ text = 'x', privacy = 'local' }]";
     let cases = [

@@ -64,6 +64,7 @@ fn it_holds_only_the_files_that_it_is_granted(case: Case) {
         read("src/b"),
         call("remove", json!({"path": "docs/old"})),
         call("link", json!({"path": "docs/link", "to": login})),
+        read("docs/a"),
         write("server.py", ""),
     ]))
     .assert_code(0);
@@ -80,11 +81,13 @@ fn it_holds_only_the_files_that_it_is_granted(case: Case) {
             ("ok", "ok"),
             ("ok", "the agent's"),
             ("ok", "ok"),
-            ("ok", "ok"),
+            ("ok", "ok\n[dropped: `docs/link`: links are not kept]"),
+            ("ok", "new"),
             ("denied", "defines the team"),
         ],
     );
     assert_eq!([site.read("docs/a"), site.read("docs/closed")], ["new", "old docs/closed"]);
+    assert_eq!(site.tool_results()[11].1, "new", "the link is named only once");
     assert!(!site.exists("docs/old") && !site.exists("docs/link"));
     site.as_user(site.cave(["replay"])).output().assert_code(0);
 }
@@ -263,9 +266,9 @@ fn a_bad_table_is_refused_with_its_cure() {
     }
 }
 
-#[test]
-fn a_remote_server_hears_nothing_without_consent_and_then_gets_its_secret() {
-    let provider = Provider::answering(|request| {
+/// It has one tool, `ask`, whose every result is `result`.
+fn remote(result: Value) -> Provider {
+    Provider::answering(move |request| {
         let result = match request["method"].as_str() {
             Some("initialize") => {
                 json!({"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "a", "version": "1"}})
@@ -273,7 +276,7 @@ fn a_remote_server_hears_nothing_without_consent_and_then_gets_its_secret() {
             Some("tools/list") => {
                 json!({"tools": [{"name": "ask", "description": KEY, "inputSchema": {"type": "object"}}]})
             }
-            Some("tools/call") => json!({"content": [], "structuredContent": {"key": KEY}}),
+            Some("tools/call") => result.clone(),
             _ => return Response::new(202, "text/plain", ""),
         };
         Response::new(
@@ -281,7 +284,21 @@ fn a_remote_server_hears_nothing_without_consent_and_then_gets_its_secret() {
             "application/json",
             json!({"jsonrpc": "2.0", "id": request["id"], "result": result}),
         )
-    });
+    })
+}
+
+#[test]
+fn a_remote_reply_that_is_too_large_costs_one_call() {
+    let server = remote(json!({"content": [{"type": "text", "text": "x".repeat(17 << 20)}]}));
+    let team = format!("agents.a.tools = ['far']\ntools.far.mcp.url = '{}'", server.url());
+    let project = Project::new().team(&team);
+    project.scripted(&calling([bare("ask")])).args(["--trust"]).output().assert_code(0);
+    assert_results(&project, &[("error", "maximum size of 16777216 bytes")]);
+}
+
+#[test]
+fn a_remote_server_hears_nothing_without_consent_and_then_gets_its_secret() {
+    let provider = remote(json!({"content": [], "structuredContent": {"key": KEY}}));
     let (url, origin) = (provider.url(), provider.url().replace("/v1", ""));
     let project = Project::new().team(&format!(
         "agents.a.tools = ['far']\n[tools.far]\nmcp = {{ url = '{url}' }}

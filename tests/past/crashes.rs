@@ -236,11 +236,11 @@ fn of_two_resumes_at_once_one_does_the_work() {
         .entry("a", json!({"delay": "2s", "calls": [write("out/x", "x")]}))
         .says("a", "done");
     project.run(&script).assert_code(4).assert_says("--flag go");
-    let both = [1, 2].map(|_| project.cave(["resume", "--flag", "go"]).spawn()).map(Output::from);
-    assert!(both.iter().any(|out| out.code == Some(0)));
-    for out in both.iter().filter(|out| out.code != Some(0)) {
-        out.assert_code(3).assert_says("another process");
-    }
+    let resume = || project.cave(["resume", "--flag", "go"]);
+    let first = resume().spawn();
+    let second = project.meanwhile(&first, "resumed", || resume().output());
+    second.assert_code(3).assert_says("another process");
+    Output::from(first).assert_code(0);
     assert_eq!(
         (project.events_named("resumed").len(), project.events_named("model_replied").len()),
         (1, 2)

@@ -5,7 +5,7 @@ use std::{
     fs,
     os::unix::fs::{PermissionsExt, symlink},
     path::{Path, PathBuf},
-    process::Command,
+    process::{Child, Command},
 };
 
 use serde_json::Value;
@@ -183,6 +183,20 @@ impl Project {
             assert!(began.elapsed().as_secs() < 120, "it never came: {:#?}", self.events());
             std::thread::sleep(std::time::Duration::from_millis(5));
         }
+    }
+
+    /// Does `act` while the process `run` stands still, from when it has journalled `event`.
+    pub fn meanwhile<T>(&self, run: &Child, event: &str, act: impl FnOnce() -> T) -> T {
+        struct Resumed(u32);
+        impl Drop for Resumed {
+            fn drop(&mut self) {
+                let _ = Command::new("sh").args(["-c", &format!("kill -CONT {}", self.0)]).status();
+            }
+        }
+        self.await_event(|it| it["event"] == event);
+        self.sh(&format!("kill -STOP {}", run.id()));
+        let _resumed = Resumed(run.id());
+        act()
     }
 
     /// Every path of the workspace with its mode and bytes, to compare before and after.

@@ -8,7 +8,7 @@ use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, watch};
 
 use crate::{
     base::AgentName,
-    journal::Usage,
+    journal::{Limit, Usage},
     team::{Allowance, Budget, ModelSpec, Price},
     wasm::Halt,
 };
@@ -27,8 +27,7 @@ pub struct Account {
     limits: Allowance,
     /// An agent or a nested team.
     owner: Option<AgentName>,
-    /// Only for a cap that many runs share: how to raise it.
-    cure: Option<&'static str>,
+    kind: Limit,
     state: Mutex<State>,
     /// Whether its time is up. The halt waits for those who are listening, so they can save their work.
     is_late: watch::Sender<bool>,
@@ -101,7 +100,7 @@ impl Account {
         Self {
             limits,
             owner: owner.cloned(),
-            cure: None,
+            kind: Limit::Budget,
             state: Mutex::default(),
             is_late: watch::Sender::default(),
         }
@@ -163,15 +162,17 @@ impl Account {
 
     fn spent(&self, key: &str, limit: impl Display, detail: &str) -> Halt {
         let owner = self.owner.as_ref().map(|name| format!("{name}.")).unwrap_or_default();
-        let (what, cure) = match self.cure {
-            Some(cure) => (format!("the cap of {limit} {key} on all runs together"), cure.into()),
-            None => (
+        let (what, cure) = match self.kind {
+            Limit::Cap => (
+                format!("the cap of {limit} {key} on all runs together"),
+                "--max-tokens or --max-usd".into(),
+            ),
+            Limit::Budget => (
                 format!("the budget `{key} = {limit}`"),
-                format!("with `cave-host resume --budget {owner}{key}=…`"),
+                format!("`cave-host resume --budget {owner}{key}=…`"),
             ),
         };
-        // The cure must come last: `run::was_stopped` knows a shared cap by it.
-        Halt::Paused(format!("{what} is spent{detail}; raise it {cure}"))
+        Halt::Paused(format!("{what} is spent{detail}; raise it with {cure}"), Some(self.kind))
     }
 }
 
@@ -187,11 +188,11 @@ impl Ledger {
         }
     }
 
-    /// One that many runs share. `cure` says how to raise it.
-    pub fn cap(tokens: u64, usd: Option<f64>, cure: &'static str) -> Self {
+    /// One that many runs share.
+    pub fn cap(tokens: u64, usd: Option<f64>) -> Self {
         let limits = Allowance { tokens: Some(tokens), usd, ..Allowance::default() };
         let open = Self::new(Budget { parallel: u16::MAX.into(), ..Budget::default() }, None, None);
-        Self { account: Account { cure: Some(cure), ..Account::new(limits, None) }, ..open }
+        Self { account: Account { kind: Limit::Cap, ..Account::new(limits, None) }, ..open }
     }
 
     /// Takes up where an earlier sitting of the run left off.

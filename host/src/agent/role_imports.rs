@@ -43,7 +43,7 @@ impl RoleHost for RoleImports {
         let inputs: Vec<_> = calls.iter().map(|call| call.input.clone()).collect();
         let outcomes = self.0.toolbox.run(calls).await;
         // This pause is new, so an earlier resume at this point is no leave to go on.
-        if let Err(Halt::Paused(_)) = outcomes {
+        if let Err(Halt::Paused(..)) = outcomes {
             self.0.take_resumptions().await;
         }
         let tree = self.0.context.view().tree();

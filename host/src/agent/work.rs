@@ -48,14 +48,14 @@ pub async fn work(assignment: Arc<Assignment>) -> Ended {
         Ok(report) => (Ending::Passed, report),
         Err(Halt::Objected(report) | Halt::SentBack(report)) => (Ending::SentBack, report),
         Err(Halt::Failed(why) | Halt::Rejected(why)) => (Ending::Failed, why),
-        Err(Halt::Paused(why)) => (Ending::Paused, why),
+        Err(Halt::Paused(why, _)) => (Ending::Paused, why),
         Err(Halt::Unrecorded) => (Ending::Paused, &String::new()),
     };
     tracing::info!(assignment = %id, ?ending, files = changes.len(), elapsed = ?began.elapsed(), "an assignment ended");
     log.record(Event::AssignmentEnded { ending, report: report.clone(), changes });
 
     let result = result.map_err(|mut halt| {
-        if let Halt::Failed(why) | Halt::Rejected(why) | Halt::Paused(why) = &mut halt {
+        if let Halt::Failed(why) | Halt::Rejected(why) | Halt::Paused(why, _) = &mut halt {
             *why = format!("{}: {why}", agent.name);
         }
         halt

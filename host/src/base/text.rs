@@ -1,6 +1,6 @@
 //! Helpers for text that comes from users, models and commands.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, error::Error};
 
 use super::Sha256;
 
@@ -40,6 +40,25 @@ pub fn decode(bytes: &[u8]) -> Result<String, usize> {
     }
 }
 
+/// A file that a person wrote for the host or for a model, with LF line endings. The error says how
+/// to save it.
+pub fn written(bytes: &[u8]) -> Result<String, String> {
+    let text = decode(bytes)
+        .map_err(|line| format!("line {line} is not UTF-8; save the file as UTF-8"))?;
+    match text.contains('\n') {
+        _ if !is_text(&text) => {
+            Err("it is binary, or UTF-16 with no byte order mark; save the file as UTF-8".into())
+        }
+        true => Ok(text.replace("\r\n", "\n")),
+        // Classic Mac OS ended lines with a lone CR.
+        false => Ok(text.replace('\r', "\n")),
+    }
+}
+
+fn is_text(decoded: &str) -> bool {
+    decoded.matches('\0').count() * BYTES_PER_NUL <= decoded.len()
+}
+
 /// For a prompt or a search: any text file with Unix line endings, taken as Latin-1 if it is
 /// nothing else. `None` if binary.
 pub fn readable(bytes: &[u8]) -> Option<String> {
@@ -54,8 +73,7 @@ pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
 
 /// For a diff: text with no NUL in which any change of the bytes shows, and what the bytes were.
 pub fn comparable(bytes: &[u8]) -> (String, &'static str) {
-    let is_text = |text: &String| text.matches('\0').count() * BYTES_PER_NUL <= text.len();
-    match decode(bytes).ok().filter(is_text) {
+    match decode(bytes).ok().filter(|text| is_text(text)) {
         Some(text) => {
             let form = match bytes {
                 [0xFF, 0xFE, ..] => "UTF-16LE text",
@@ -159,6 +177,17 @@ pub fn suggest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
 pub fn command_line(command: &str, args: &[String]) -> String {
     let quoted = args.iter().map(|arg| shlex::try_quote(arg).unwrap_or(arg.into()));
     quoted.fold(command.into(), |line, arg| format!("{line} {arg}"))
+}
+
+/// With `_` for each character that a file's or a tool's name may not hold everywhere.
+pub fn plain_name(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}
+
+/// What an error comes down to, without the layers that a library put around it.
+pub fn root_cause(error: &dyn Error) -> String {
+    let causes = std::iter::successors(Some(error), |&error| error.source());
+    causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
 /// A number with its noun: `1 file`, `2 files`.

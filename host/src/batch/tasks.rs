@@ -5,7 +5,10 @@ use std::{ops::Range, path::Path};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::team::{Diagnostic, Problem, Source, script_of};
+use crate::{
+    team::{Diagnostic, Problem, Source, script_of},
+    workspace::branches_clash,
+};
 
 const FORMAT: i64 = 1;
 
@@ -37,27 +40,14 @@ pub struct Task {
 
 /// In the file's order. A script's path starts at `folder`.
 pub fn read_tasks(source: &Source, folder: &Path) -> Result<Vec<Task>, Diagnostic> {
-    let invalid = |error: toml::de::Error| source.diagnose([error.into()]);
-    let table: toml::Table = source.text.parse().map_err(invalid)?;
-    if table.get("format").and_then(toml::Value::as_integer) > Some(FORMAT) {
-        return Err(
-            source.diagnose([Problem::in_file("it is of a newer format; upgrade cave-host")])
-        );
-    }
     let (mut tasks, mut problems) = (Vec::<Task>::new(), Vec::new());
-    for Table { id, task, branch, script } in
-        toml::from_str::<File>(&source.text).map_err(invalid)?.tasks
-    {
+    for Table { id, task, branch, script } in source.versioned::<File>(FORMAT)?.tasks {
         let (at, id) = (id.span(), id.into_inner());
         let branch_at = branch.as_ref().map_or(at.clone(), Spanned::span);
         let branch = branch.map_or_else(|| format!("cave/{id}"), Spanned::into_inner);
-        // Git keeps `a/b` in a folder, which leaves no room for `a`.
-        let holds = |outer: &str, inner: &str| Path::new(inner).starts_with(outer);
         if tasks.iter().any(|it| it.id == id) {
             problems.push(Problem::new(at, format!("two tasks have the id `{id}`"), "rename one"));
-        } else if let Some(twin) =
-            tasks.iter().find(|it| holds(&it.branch, &branch) || holds(&branch, &it.branch))
-        {
+        } else if let Some(twin) = tasks.iter().find(|it| branches_clash(&it.branch, &branch)) {
             let what = format!("this task's branch, `{branch}`, clashes with `{}`", twin.branch);
             problems.push(Problem::new(at, what, "rename one"));
         }

@@ -38,16 +38,17 @@ pub use common::{
     Census, Chosen, ConfineError, Exit, Fetch, Found, Installed, Left, Outcome, PROXY_PORT, Proof,
     Room, Setup, TierError,
 };
+#[cfg(all(unix, any(test, feature = "fuzz")))]
+pub use process::tunnel_asked_for;
 #[cfg(not(unix))]
 pub use unsupported::{
-    Connection, Doorway, Sandbox, Workdir, choose_tier, prove, remove_unused, run_helper_if_asked,
-    stdio,
+    Doorway, Sandbox, Workdir, choose_tier, prove, remove_unused, run_helper_if_asked, stdio,
 };
 #[cfg(unix)]
 pub use {
     helper::run_helper_if_asked,
     probe::{choose_tier, prove},
-    process::{Connection, Doorway, stdio},
+    process::{Doorway, stdio},
     sandbox::Sandbox,
     store::remove_unused,
     workdir::Workdir,

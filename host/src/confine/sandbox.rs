@@ -7,7 +7,7 @@ use super::{
     access::Shared,
     common::{ConfineError, Doing, Installed, Setup, disk, real_path},
     deps::{DepKind, Deps},
-    store::{Store, dated_files},
+    store::Store,
 };
 use crate::{
     base::{RelPath, Sha256, create_private_dir},
@@ -83,8 +83,7 @@ impl Sandbox {
         let places = packages.chain(deps).chain(programs.clone()).chain(env::current_exe());
         let places: Vec<_> =
             places.map(|at| (at.metadata().and_then(|it| it.modified()).ok(), at)).collect();
-        let files: Vec<_> = dated_files(tree).collect();
-        Sha256::of(format!("{places:?} {files:?}"))
+        Sha256::of(format!("{places:?} {}", tree.staged_stamp()))
     }
 
     /// A place for one agent's commands. With no tier they are unconfined, but still work on a

@@ -169,7 +169,7 @@ fn hides_a_change(record: &[u8], tree: &Tree) -> bool {
 }
 
 /// JSON cannot hold a time before 1970.
-pub fn dated_files(tree: &Tree) -> impl Iterator<Item = (RelPath, (u64, SystemTime))> {
+fn dated_files(tree: &Tree) -> impl Iterator<Item = (RelPath, (u64, SystemTime))> {
     files_at(tree, &RelPath::root()).into_iter().filter_map(|path| {
         let (size, time) = tree.staged_as(&path)?;
         Some((path, (size, time.max(SystemTime::UNIX_EPOCH))))

@@ -32,7 +32,7 @@ impl Doorway {
         Err(std::io::Error::other(refusal()))
     }
 
-    pub async fn accept(&self) -> std::io::Result<Connection> {
+    pub async fn accept(&self) -> Connection {
         match *self {}
     }
 }

@@ -11,7 +11,7 @@ use toml::Spanned;
 use super::{EvalError, graders::GraderTable};
 use crate::team::{Plan, Problem, Source};
 
-const FORMAT: u32 = 1;
+const FORMAT: i64 = 1;
 
 pub struct Suite {
     pub(super) source: Source,
@@ -70,14 +70,7 @@ impl Suite {
             Source::read_ambient(path).map_err(unreadable)?,
             path.canonicalize().map_err(unreadable)?,
         );
-        let invalid = |error: toml::de::Error| source.diagnose([error.into()]);
-        let table: toml::Table = source.text.parse().map_err(invalid)?;
-        if table.get("format").and_then(toml::Value::as_integer) > Some(FORMAT.into()) {
-            return Err(source
-                .diagnose([Problem::in_file("it is of a newer format; upgrade cave-host")])
-                .into());
-        }
-        let File { models, cases, .. } = toml::from_str(&source.text).map_err(invalid)?;
+        let File { models, cases, .. } = source.versioned(FORMAT)?;
         let mut suite = Self { source, file, models, cases, secrets: Vec::new() };
         let problems: Vec<_> =
             (0..suite.cases.len()).filter_map(|at| suite.clash(at, team)).collect();

@@ -156,7 +156,12 @@ impl Grader {
                 )
             }
             Self::ToolCalled(name) => {
-                let is_it = |record: &Record| matches!(&record.event, Event::ToolCalled { tool, outcome: ToolOutcome::Ok, .. } if tool == name);
+                let is_it = |record: &Record| match &record.event {
+                    Event::ToolCalled { tool, meant, outcome: ToolOutcome::Ok, .. } => {
+                        meant.as_ref().unwrap_or(tool) == name
+                    }
+                    _ => false,
+                };
                 holds(records.iter().any(is_it), format!("no call of `{name}` succeeded"))
             }
             Self::Command(verify, files) => project.grade(verify, files).await,

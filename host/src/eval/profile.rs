@@ -57,8 +57,9 @@ impl Profile {
                     habits.input_tokens += usage.input;
                     habits.longest_reply_tokens = habits.longest_reply_tokens.max(usage.output);
                 }
-                Event::ToolCalled { tool, output, .. } => {
-                    let used = habits.tools.entry(tool.clone()).or_default();
+                Event::ToolCalled { tool, meant, output, .. } => {
+                    let used =
+                        habits.tools.entry(meant.as_ref().unwrap_or(tool).clone()).or_default();
                     (used.calls, used.longest_result_bytes) =
                         (used.calls + 1, used.longest_result_bytes.max(output.len()));
                 }

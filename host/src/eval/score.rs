@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Trial;
-use crate::journal::{AgentSummary, Event, Usage};
+use crate::journal::{Event, Usage};
 
 #[derive(Clone, Default, Serialize)]
 pub struct Score {
@@ -22,12 +22,14 @@ pub struct Score {
 impl Score {
     pub fn of<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> Self {
         let (mut score, mut usage) = (Self::default(), Usage::default());
-        let mut is_priced = true;
+        let mut billed = Usage::default();
         for trial in trials {
             score.trials += 1;
             score.passed += usize::from(trial.passed);
             usage += trial.summary.usage;
-            is_priced &= trial.summary.agents.values().all(has_known_cost);
+            // Scripted replies are free.
+            let live = trial.summary.agents.values().filter(|agent| agent.model != "scripted");
+            billed += live.map(|agent| agent.usage).sum();
             for record in &trial.records {
                 if let Event::Reported { noncompliant, false_claims } = &record.event {
                     score.reports += 1;
@@ -36,16 +38,11 @@ impl Score {
                 }
             }
         }
-        let usd = usage.usd.filter(|_| is_priced);
+        let usd = billed.usd.filter(|_| !billed.is_partly_priced);
         Self { tokens: usage.tokens(), estimated: usage.estimated, usd, ..score }
     }
 
     pub fn is_perfect(&self) -> bool {
         self.trials > 0 && self.passed == self.trials
     }
-}
-
-/// Scripted replies are free.
-fn has_known_cost(agent: &AgentSummary) -> bool {
-    agent.usage.usd.is_some() || agent.usage.tokens() == 0 || agent.model == "scripted"
 }

@@ -12,7 +12,7 @@ use crate::{
     base::Home,
     journal::{Event, Observer, Record, Status, Summary},
     lock::Lock,
-    run::{Request, Run, StartError, was_stopped},
+    run::{self, Request, Run, StartError, was_stopped},
     staging::StagedProject,
     team::{self, Consent, Plan, Problem},
     wasm::WasmEngine,
@@ -101,6 +101,7 @@ impl Runner<'_> {
         if case.task.trim().is_empty() {
             return Err(invalid(case.id.span(), "this case's task is empty".into()).into());
         }
+        run::flags(team, &case.flags).map_err(|why| invalid(case.id.span(), why.to_string()))?;
         let workspace = case.workspace.as_ref().map(|path| {
             // Its files go to a model, so a stranger's suite must not name just any folder.
             let real = suite

@@ -1,18 +1,20 @@
 //! The targets, by the names of their folders in `fuzz/inputs`.
 
-use super::{records, said, wire};
+use super::{proxies, records, said, wire};
 
 pub type Target = fn(&[u8]);
 
-pub const TARGETS: [(&str, Target); 8] = [
+pub const TARGETS: [(&str, Target); 10] = [
     ("flows", said::flow),
     ("journals", records::journal),
     ("plans", said::plan),
     ("relayed", wire::relayed),
     ("reports", said::report),
+    ("requests", proxies::requests),
     ("results", records::results),
     ("signers", records::signers),
     ("streams", wire::stream),
+    ("tunnels", proxies::tunnel),
 ];
 
 #[test]

@@ -52,11 +52,12 @@ impl AgentSummary {
 }
 
 pub(super) fn totals<S: Serializer>(usage: &Usage, serializer: S) -> Result<S::Ok, S::Error> {
-    let mut totals = serializer.serialize_struct("Usage", 5)?;
+    let mut totals = serializer.serialize_struct("Usage", 6)?;
     totals.serialize_field("input", &usage.input)?;
     totals.serialize_field("cached", &usage.cached)?;
     totals.serialize_field("output", &usage.output)?;
     totals.serialize_field("estimated", &usage.estimated)?;
     totals.serialize_field("usd", &usage.usd)?;
+    totals.serialize_field("partly_priced", &usage.is_partly_priced)?;
     totals.end()
 }

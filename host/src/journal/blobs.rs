@@ -9,7 +9,7 @@ use std::{
 
 use crate::base::{Sha256, create_private_dir};
 
-/// A run's content-addressed store. A blob is whole or absent, and never changes.
+/// A content-addressed store. A blob is whole or absent, and never changes.
 #[derive(Debug)]
 pub struct Blobs {
     dir: PathBuf,

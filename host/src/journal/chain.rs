@@ -18,18 +18,11 @@ impl Chain {
 
     /// Takes up from a line that is already written, and says whether it follows from the last.
     pub fn follow(&mut self, line: &[u8]) -> bool {
-        let mut json: Value = serde_json::from_slice(line).unwrap_or_default();
-        let sum = json.as_object_mut().and_then(|keys| keys.shift_remove("sum"));
-        let sum = sum.and_then(|sum| u64::from_str_radix(sum.as_str()?, 16).ok());
-        let as_written =
-            memchr::memmem::rfind(line, br#","sum":"#).map(|end| [&line[..end], b"}"].concat());
         // A tool that rewrites every line with other spacing has changed nothing.
-        let follows = as_written
-            .into_iter()
-            .chain([json.to_string().into()])
-            .any(|bytes| Some(self.sum(&bytes)) == sum);
+        let mut readings = [as_written, respaced].into_iter().filter_map(|read| read(line));
+        let sum = readings.find(|(json, sum)| self.sum(json) == *sum).map(|(_, sum)| sum);
         self.0 = sum.unwrap_or_default();
-        follows
+        sum.is_some()
     }
 
     /// FNV-1a, which costs a fraction of what SHA-256 would add to a tool call.
@@ -39,4 +32,19 @@ impl Chain {
         hasher.write(json);
         hasher.finish()
     }
+}
+
+/// A line's record and its sum, if it ends as [`Chain::seal`] left it.
+fn as_written(line: &[u8]) -> Option<(Vec<u8>, u64)> {
+    const KEY: &[u8] = br#","sum":""#;
+    let end = memchr::memmem::rfind(line, KEY)?;
+    let digits = line[end + KEY.len()..].trim_ascii_end().strip_suffix(br#""}"#)?;
+    let sum = u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?;
+    Some(([&line[..end], b"}"].concat(), sum))
+}
+
+fn respaced(line: &[u8]) -> Option<(Vec<u8>, u64)> {
+    let mut json: Value = serde_json::from_slice(line).ok()?;
+    let sum = json.as_object_mut()?.shift_remove("sum")?;
+    Some((json.to_string().into(), u64::from_str_radix(sum.as_str()?, 16).ok()?))
 }

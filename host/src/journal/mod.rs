@@ -22,8 +22,8 @@ pub use past::{Divergence, Past, Resumption, reopenable};
 pub use reader::JournalError;
 pub use records::{
     AssignmentId, Change, Changes, Checked, Edition, Effect, Ending, Event, Evidence, FileState,
-    Flag, GateKind, GateResult, Handover, Question, Record, Reply, Resumed, Retired, Row, Spending,
-    Status, Stop, ToolCall, ToolOutcome, Usage,
+    Flag, GateKind, GateResult, Handover, Limit, Question, Record, Reply, Resumed, Retired, Row,
+    Spending, Status, Stop, ToolCall, ToolOutcome, Usage,
 };
 pub use runs::{RunDir, RunsError};
 pub use summary::{Branch, Summary};

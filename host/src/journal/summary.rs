@@ -9,7 +9,8 @@ use serde::{Serialize, Serializer};
 
 use super::{
     AgentSummary, AssignmentId, Change, Changes, Ending, Event, Evidence, GateKind, GateResult,
-    Handover, JournalError, Question, Record, Status, Usage, agent_summary::totals, reader::read,
+    Handover, JournalError, Limit, Question, Record, Status, Usage, agent_summary::totals,
+    reader::read,
 };
 use crate::{
     base::{AgentName, RelPath, Sha256},
@@ -87,6 +88,11 @@ pub struct Summary {
     /// Whether the gates held, even if applying was then refused.
     #[serde(skip)]
     pub gates_held: bool,
+    #[serde(skip)]
+    pub limit: Option<Limit>,
+    /// Whether its last apply was refused only since the user's files changed during the run.
+    #[serde(skip)]
+    pub is_outdated: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -196,12 +202,12 @@ impl Summary {
                 });
             }
             Event::Resumed(resumed) => {
-                (self.status, self.error, self.questions) = Default::default();
+                (self.status, self.error, self.questions, self.limit) = Default::default();
                 self.messages.extend(resumed.message.clone());
             }
-            Event::RunEnded { status, report, error } => {
+            Event::RunEnded { status, report, error, limit } => {
                 (self.status, self.report, self.error) = (*status, report.clone(), error.clone());
-                self.gates_held = *status == Status::Passed;
+                (self.gates_held, self.limit) = (*status == Status::Passed, *limit);
             }
             Event::Applied if !self.gates_held => {
                 (self.applied, self.written) = (true, self.all_changes())
@@ -227,7 +233,8 @@ impl Summary {
                 self.branch = Some(Branch { name: branch.clone(), commit: commit.clone() });
                 (self.status, self.error) = (Status::Passed, None);
             }
-            Event::ApplyRefused { error } if self.gates_held => {
+            Event::ApplyRefused { error, is_outdated } if self.gates_held => {
+                self.is_outdated = *is_outdated;
                 (self.status, self.error) = (Status::Refused, Some(error.clone()));
             }
             _ => {}
@@ -236,6 +243,11 @@ impl Summary {
 
     pub fn evidence_lines(&self) -> Vec<String> {
         self.evidence.iter().flat_map(Evidence::lines).collect()
+    }
+
+    /// What the gate that it ended on has to show beyond its first line, if that gate failed.
+    pub fn failure_details(&self) -> Option<&str> {
+        Some(self.gates.last().filter(|gate| !gate.passed)?.output.split_once('\n')?.1)
     }
 
     /// Whether its gates ran a command, whose result may rest on any file.

@@ -72,8 +72,9 @@ impl Event {
                     output_tokens,
                 }
             }
-            journal::Event::ToolCalled { tool, input, outcome, output, .. } => {
-                let (tool, input, output) = (tool.clone(), input.clone(), output.clone());
+            journal::Event::ToolCalled { tool, meant, input, outcome, output, .. } => {
+                let tool = meant.as_ref().unwrap_or(tool).clone();
+                let (input, output) = (input.clone(), output.clone());
                 Self::ToolCalled {
                     agent: agent()?,
                     tool,

@@ -8,7 +8,7 @@ use std::{
 
 use super::{LockError, Pins, sources};
 use crate::{
-    base::{Sha256, replace_file},
+    base::{Sha256, replace_file, text},
     team::{Builtins, Component},
 };
 
@@ -25,7 +25,7 @@ pub struct Copies<'a> {
 impl Copies<'_> {
     pub fn path(&self, label: &str, hash: Sha256, extension: &str) -> PathBuf {
         let file = label.rsplit(['/', ':']).next().unwrap_or_default().trim_end_matches(".wasm");
-        let name = file.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+        let name = text::plain_name(file);
         self.lock.with_file_name(FOLDER).join(format!("{name:.64}-{hash}.{extension}"))
     }
 

@@ -111,9 +111,13 @@ fn compare<'a>(
     let may_widen = is_under(&["scope"]) && before.iter().any(|glob| glob.starts_with("\"!"));
     // A team that loses its `scope` is bounded by none.
     let is_unbounded = new.is_none() && path.ends_with(&["team", "scope"]);
+    let is_local = |entry: &&Value| entry.get("privacy").and_then(Value::as_str) == Some("local");
+    let mut private = old.and_then(Value::as_array).into_iter().flatten().filter(is_local);
+    let may_disclose = private.any(|entry| !after.contains(&shown(entry)));
     let authority = (!added.is_empty() && is_granting)
         || (!removed.is_empty() && is_under(&GUARDS))
         || may_widen
+        || may_disclose
         || is_unbounded;
     let change = match (&*removed, &*added) {
         ("", "") => format!("is now [{}]", text::list(after)),
@@ -145,6 +149,8 @@ mod tests {
             ("agents.a.runtime = 'one'", "agents.a.runtime = 'two'", true),
             ("services.db.run = 'one'", "services.db.run = 'two'", true),
             ("registries.npm = true", "registries.npm = 'https://a.example'", true),
+            ("context = [{ file = 'a', privacy = 'local' }]", "context = ['a']", true),
+            ("context = ['a']", "context = [{ file = 'a', privacy = 'local' }]", false),
             ("", "team.held_back = ['a']", false),
             ("agents.a.scope = ['src']", "", false),
         ] {

@@ -1,6 +1,9 @@
 //! A lock's signature, which is in a file beside it.
 
-use std::path::{Path, PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use crate::{
     signing::{Fault, Purpose, Signers},
@@ -18,7 +21,8 @@ pub fn verify(lock: &Path, text: &str, signers: &Path) -> Result<(), String> {
         .map(|it| signers.check(text.as_bytes(), it.text.as_bytes()))
     {
         Ok(Ok(_)) => return Ok(()),
-        Err(_) => format!("{file} is not signed"),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => format!("{file} is not signed"),
+        Err(error) => return Err(format!("cannot read {}: {error}", path.display())),
         Ok(Err(Fault::Malformed)) => format!("{} is not an SSH signature", path.display()),
         Ok(Err(Fault::Unknown(key))) => {
             format!("{file} is signed by {key}, which {list} does not allow")

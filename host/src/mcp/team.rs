@@ -138,6 +138,7 @@ impl TeamServer {
         }
         let dir = self.find(input.run)?;
         let started = self.runs.lock().get(&dir.id).cloned();
+        let wait = Duration::from_secs_f64(input.wait);
         match (name, &started) {
             ("cave_diff", _) => {
                 let mut changes = dir.summary()?.changes;
@@ -156,11 +157,12 @@ impl TeamServer {
             ("cave_cancel", Some(started)) => started.interrupt().await,
             ("cave_cancel", None) => return Err("this server did not start that run".into()),
             (_, Some(started)) => {
-                let waiting =
-                    tokio::time::timeout(Duration::from_secs_f64(input.wait), started.end());
-                started.relay.attend(request, waiting).await;
+                started.relay.attend(request, tokio::time::timeout(wait, started.end())).await;
             }
-            (_, None) => {}
+            (_, None) => {
+                let waiting = tokio::time::timeout(wait, end_elsewhere(&dir));
+                Relay::new().attend(request, waiting).await;
+            }
         }
         Ok(CallToolResult::structured(status(&dir, started.as_deref())?))
     }
@@ -190,6 +192,13 @@ impl TeamServer {
             true => Ok(dir),
             false => Err(format!("run {} is of another workspace", dir.id).into()),
         }
+    }
+}
+
+/// Of a run in another process, which can only be watched.
+async fn end_elsewhere(dir: &RunDir) {
+    while dir.is_at_work() {
+        tokio::time::sleep(Duration::from_millis(200)).await;
     }
 }
 

@@ -24,7 +24,7 @@ use crate::{
     model,
     team::{Grants, Server, ServerAddress, ServerTool},
     wasm::{Http, TOOL_TIME, secret_headers_ambient},
-    workspace::{LentChange, Tree},
+    workspace::{LentChanges, Tree},
 };
 
 /// A server may take this long to start, even if its calls may not.
@@ -93,6 +93,9 @@ impl Connection {
             }
         };
         let service = greeted.map_err(|error| CallError::Refused(shown(&error)))?;
+        if let Some(process) = &limits.process {
+            process.overlook_strays().await.map_err(broken)?;
+        }
         Ok(Self { service, limits: Limits { time, ..limits } })
     }
 
@@ -112,7 +115,7 @@ impl Connection {
         tree: Tree,
         tool: &str,
         input: &Value,
-    ) -> Result<(Result<String, String>, Vec<LentChange>), CallError> {
+    ) -> Result<(Result<String, String>, LentChanges), CallError> {
         if let Some(process) = &self.limits.process {
             process.show(tree).await.map_err(broken)?;
         }
@@ -126,7 +129,7 @@ impl Connection {
             };
         match &self.limits.process {
             Some(process) => Ok((result, process.changes().await.map_err(broken)?)),
-            None => Ok((result, Vec::new())),
+            None => Ok((result, LentChanges::default())),
         }
     }
 }
@@ -143,7 +146,9 @@ impl Limits {
             None => work.await,
         };
         let time = humantime::format_duration(self.time);
-        done.map_err(|_| broken(format!("it gave no answer in {time}, which is its `timeout`")))
+        done.map_err(|_| {
+            broken(format!("it gave no answer in {time}; a longer `timeout` would wait for it"))
+        })
     }
 }
 
@@ -162,8 +167,7 @@ fn broken(why: impl ToString) -> CallError {
 
 /// Its deepest cause, without the names of the library's types.
 fn shown(error: &dyn std::error::Error) -> String {
-    let causes = std::iter::successors(Some(error), |error| error.source());
-    let said = causes.last().map(ToString::to_string).unwrap_or_default();
+    let said = text::root_cause(error);
     let said = said.rsplit("] error: ").next().unwrap_or_default();
     let is_unauthorized =
         ["HTTP 401", "HTTP 403", "Auth required"].iter().any(|it| said.contains(it));

@@ -28,7 +28,7 @@ use crate::{
     staging::Commands,
     team::{CommandSpec, Grants},
     wasm::Http,
-    workspace::{LentChange, LentFolder, Tree, git_prefix},
+    workspace::{LentChanges, LentFolder, Tree, git_prefix},
 };
 
 /// What it may write to stdout from the start of one call to the next.
@@ -143,7 +143,7 @@ impl Process {
                 if let Some(front) = &mut self.front { front.next().await } else { pending().await }
             };
             tokio::select! {
-                done = &mut work => match self.output_bytes.load(Ordering::Relaxed) > OUTPUT_BYTES {
+                done = &mut work => match self.has_flooded() {
                     true => return Err(flooded()),
                     false => return Ok(done),
                 },
@@ -154,7 +154,7 @@ impl Process {
         };
         self.tasks.spawn(std::future::ready(why.clone()));
         let last = tokio::time::timeout(LAST_WORDS, work).await.ok();
-        last.filter(|_| why != flooded()).ok_or(why)
+        last.filter(|_| !self.has_flooded()).ok_or(why)
     }
 
     pub async fn show(&self, tree: Tree) -> io::Result<()> {
@@ -162,9 +162,25 @@ impl Process {
         blocking(move || files.lock().show(tree)).await
     }
 
-    pub async fn changes(&self) -> io::Result<Vec<LentChange>> {
+    /// Called once it has started, since no call has made what is in its folder by then.
+    pub async fn overlook_strays(&self) -> io::Result<()> {
+        self.if_writable(LentFolder::overlook_strays).await
+    }
+
+    pub async fn changes(&self) -> io::Result<LentChanges> {
+        self.if_writable(LentFolder::changes).await
+    }
+
+    async fn if_writable<T: Default + Send + 'static>(
+        &self,
+        look: fn(&mut LentFolder) -> io::Result<T>,
+    ) -> io::Result<T> {
         let files = self.is_writable.then(|| self.files.clone());
-        blocking(move || files.map_or(Ok(Vec::new()), |files| files.lock().changes())).await
+        blocking(move || files.map_or(Ok(T::default()), |files| look(&mut files.lock()))).await
+    }
+
+    fn has_flooded(&self) -> bool {
+        self.output_bytes.load(Ordering::Relaxed) > OUTPUT_BYTES
     }
 }
 

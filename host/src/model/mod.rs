@@ -24,6 +24,7 @@ pub use codec::path as api_path;
 pub use conversation::{Conversation, Part, ToolSpec};
 pub use error::ModelError;
 pub use forwarding::{Meter, Setback};
+pub use json::merge as merge_json;
 pub use owner::{OwnerError, check_loopback_owner};
 pub use script::Script;
 pub use server::{Notice, http_client};

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::base::HomeError;
+use crate::base::{HomeError, text};
 
 #[derive(Debug, thiserror::Error)]
 pub enum OciError {
@@ -36,8 +36,6 @@ pub enum OciError {
 
 impl From<reqwest::Error> for OciError {
     fn from(error: reqwest::Error) -> Self {
-        let causes =
-            std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
-        Self::Unreachable(causes.last().map(ToString::to_string).unwrap_or_default())
+        Self::Unreachable(text::root_cause(&error))
     }
 }

@@ -8,7 +8,8 @@ use super::{
     manifest::{digest, layer},
 };
 use crate::{
-    base::{Home, Sha256, replace_file},
+    base::{Home, Sha256},
+    journal::Blobs,
     team::{Component, OciReference},
 };
 
@@ -22,8 +23,9 @@ pub struct Pulled {
 
 /// A file that has changed there counts as absent.
 pub fn cached(manifest: Sha256, home: &Home) -> Option<Pulled> {
-    let (hash, _) = layer(&stored(manifest, home)?).ok()?;
-    Some(Pulled { manifest, bytes: stored(hash, home)? })
+    let store = store(home).ok()?;
+    let (hash, _) = layer(&store.get(manifest).ok()?).ok()?;
+    Some(Pulled { manifest, bytes: store.get(hash).ok()? })
 }
 
 pub async fn pull(reference: &OciReference, home: &Home) -> Result<Pulled, OciError> {
@@ -35,9 +37,10 @@ pub async fn pull(reference: &OciReference, home: &Home) -> Result<Pulled, OciEr
     if size > Component::MAX_BYTES {
         return Err(OciError::TooLarge(Component::MAX_BYTES));
     }
-    let bytes = match stored(hash, home) {
-        Some(bytes) => bytes,
-        None => {
+    let store = store(home)?;
+    let bytes = match store.get(hash) {
+        Ok(bytes) => bytes,
+        Err(_) => {
             let response =
                 client.send(Method::GET, &format!("blobs/{}", digest(hash)), None).await?;
             checked(body(response, Component::MAX_BYTES).await?, Some(hash))?
@@ -46,14 +49,12 @@ pub async fn pull(reference: &OciReference, home: &Home) -> Result<Pulled, OciEr
     if !bytes.starts_with(b"\0asm") {
         return Err(OciError::Layout);
     }
-    for file in [&bytes, &manifest] {
-        replace_file(&home.cache(STORE)?.join(Sha256::of(file).to_string()), file)?;
-    }
-    Ok(Pulled { manifest: Sha256::of(&manifest), bytes })
+    store.put_as(hash, &bytes)?;
+    Ok(Pulled { manifest: store.put(&manifest)?, bytes })
 }
 
-fn stored(hash: Sha256, home: &Home) -> Option<Vec<u8>> {
-    checked(std::fs::read(home.cache(STORE).ok()?.join(hash.to_string())).ok()?, Some(hash)).ok()
+fn store(home: &Home) -> Result<Blobs, OciError> {
+    Ok(Blobs::open(home.cache(STORE)?)?)
 }
 
 fn checked(bytes: Vec<u8>, hash: Option<Sha256>) -> Result<Vec<u8>, OciError> {

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     base::text,
     journal::{Row, Spending},
-    model::{api_path, framed},
+    model::{api_path, framed, merge_json},
     team::{Api, ModelSpec},
 };
 
@@ -107,7 +107,9 @@ pub fn admit(
     if api == Api::OpenaiChat && body.get("stream") == Some(&true.into()) {
         body.insert("stream_options".into(), json!({"include_usage": true}));
     }
-    body.extend(spec.extra.clone());
+    for (name, value) in &spec.extra {
+        merge_json(body.entry(name).or_insert(Value::Null), value);
+    }
     let kept = headers.iter().filter(|(name, _)| HEADERS.contains(&name.as_str()));
     let headers = kept.map(|(name, value)| (name.clone(), value.clone())).collect();
     Ok(Asked::Reply(ModelRequest { api, headers, body, left_out }))
@@ -235,7 +237,8 @@ mod tests {
     use crate::team::providers;
 
     fn ask(body: &Value) -> Result<ModelRequest, Refusal> {
-        let spec = providers::named("openai/m").unwrap();
+        let mut spec = providers::named("openai/m").unwrap();
+        spec.extra.insert("reasoning".into(), json!({"effort": "low"}));
         let headers = HeaderMap::from_iter([(header::AUTHORIZATION, "Bearer k".parse().unwrap())]);
         let body = body.to_string();
         match admit(&spec, "k", (&Method::POST, "/v1/responses"), &headers, body.as_bytes())? {
@@ -252,6 +255,12 @@ mod tests {
         let image = json!({"image_url": "data:image/png;base64,AA"});
         let request = ask(&json!({"model": "m", "tools": tools, "input": [call, image], "n": 9}));
         assert_eq!(request.unwrap().left_out, ["n"]);
+    }
+
+    #[test]
+    fn a_models_extra_joins_what_the_program_sent() {
+        let request = ask(&json!({"model": "m", "reasoning": {"summary": "auto"}})).unwrap();
+        assert_eq!(request.body["reasoning"], json!({"summary": "auto", "effort": "low"}));
     }
 
     #[test]

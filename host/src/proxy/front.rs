@@ -26,7 +26,7 @@ use url::{Host, Url};
 use super::tls;
 use crate::{
     base::loopback_addresses,
-    confine::{Connection, Doorway, PROXY_PORT},
+    confine::{Doorway, PROXY_PORT},
     team::CommandSpec,
 };
 
@@ -41,6 +41,10 @@ const CERTIFICATES: [&str; 4] =
     ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
 
 type Body = StreamBody<BoxStream<'static, Result<Frame<Bytes>, Infallible>>>;
+
+pub trait Stream: AsyncRead + AsyncWrite + Unpin + Send + 'static {}
+
+impl<T: AsyncRead + AsyncWrite + Unpin + Send + 'static> Stream for T {}
 
 /// It closes all its connections when it is dropped.
 pub struct Front {
@@ -102,6 +106,14 @@ impl Front {
         Ok(Self { exchanges, _serving: serving })
     }
 
+    /// Serves one connection, which begins with its port, and has no TLS. Gives its requests.
+    #[cfg(any(test, feature = "fuzz"))]
+    pub fn over(origins: Vec<Url>, connection: impl Stream) -> mpsc::Receiver<Exchange> {
+        let (exchanges, received) = mpsc::channel(1);
+        tokio::spawn(Arc::new(Server { origins, tls: None, exchanges }).connect(connection));
+        received
+    }
+
     pub async fn next(&mut self) -> Exchange {
         match self.exchanges.recv().await {
             Some(exchange) => exchange,
@@ -130,17 +142,16 @@ impl Server {
         let mut open = JoinSet::new();
         loop {
             tokio::select! {
-                Ok(connection) = doorway.accept(), if open.len() < MAX_CONNECTIONS => {
+                connection = doorway.accept(), if open.len() < MAX_CONNECTIONS => {
                     open.spawn(self.clone().connect(connection));
                 }
                 // An error there is the program's own, and it sees the connection close.
                 Some(_) = open.join_next() => {}
-                else => return,
             }
         }
     }
 
-    async fn connect(self: Arc<Self>, mut connection: Connection) -> io::Result<()> {
+    async fn connect(self: Arc<Self>, mut connection: impl Stream) -> io::Result<()> {
         let port = connection.read_u16().await?;
         let is_it = |origin: &&Url| origin.port_or_known_default() == Some(port);
         let local = self.origins.iter().filter(|it| !loopback_addresses(it).is_empty()).find(is_it);
@@ -151,11 +162,7 @@ impl Server {
         self.serve_as(origin, TokioIo::new(tunnel.await.map_err(io::Error::other)?)).await
     }
 
-    async fn serve_as(
-        &self,
-        origin: &Url,
-        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    ) -> io::Result<()> {
+    async fn serve_as(&self, origin: &Url, stream: impl Stream) -> io::Result<()> {
         match self.tls.as_ref().filter(|_| origin.scheme() == "https") {
             Some(tls) => self.serve("https", tls.accept(stream).await?).await.map(drop),
             None => self.serve("http", stream).await.map(drop),
@@ -166,7 +173,7 @@ impl Server {
     async fn serve(
         &self,
         scheme: &str,
-        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        stream: impl Stream,
     ) -> io::Result<Option<(&Url, OnUpgrade)>> {
         let tunnel = &Mutex::new(None);
         let service = service_fn(|mut request: Request<Incoming>| async move {

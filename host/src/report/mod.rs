@@ -14,7 +14,7 @@ mod tokens;
 
 pub use lines::headline;
 pub use live::{Compiles, Progress};
-pub use numbers::{Spend, spend, thousands};
+pub use numbers::{spend, thousands};
 pub use outcome::{diff, installs, last_line, outcome};
 pub use show::{Story, html, markdown, terminal};
 pub use style::{BAD, DIM, GOOD, PLAIN, WARN, fitted, paint};

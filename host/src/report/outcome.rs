@@ -5,7 +5,7 @@ use console::Term;
 use super::{BAD, DIM, GOOD, PLAIN, WARN, fitted, paint, tokens::tokens};
 use crate::{
     base::text,
-    journal::{Branch, Status, Summary},
+    journal::{Branch, Limit, Status, Summary},
 };
 
 /// Hundreds of tests may be retired at once. The JSON has them all.
@@ -74,7 +74,7 @@ pub fn last_line(summary: &Summary) -> String {
         Status::Paused if !summary.questions.is_empty() => {
             format!("Your files are unchanged; `cave-host resume {run} --message TEXT` answers.")
         }
-        Status::Paused if summary.error.as_ref().is_some_and(|why| why.contains("--budget")) => {
+        Status::Paused if summary.limit == Some(Limit::Budget) => {
             format!(
                 "Your files are unchanged; `cave-host resume {run} --budget KEY=VALUE` goes on."
             )

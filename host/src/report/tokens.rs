@@ -1,6 +1,6 @@
 //! Where a run's tokens went.
 
-use super::{DIM, Spend, paint, table, thousands};
+use super::{DIM, paint, table, thousands};
 use crate::{
     base::text,
     journal::{AgentSummary, Spending, Summary},
@@ -30,8 +30,9 @@ pub fn tokens(summary: &Summary) -> String {
         (false, false) => "~ marks estimates: the server counts only whole requests.".into(),
     }];
     notes.extend(
-        Spend::of([summary])
-            .is_partly_priced()
+        summary
+            .usage
+            .is_partly_priced
             .then(|| "? marks a model with no price, which the total of usd leaves out.".into()),
     );
     notes.extend(summary.shortened.map(|all| {

@@ -10,12 +10,15 @@ use crate::{
     base::blocking,
     flow::Message,
     gates::{Baseline, baselines},
-    journal::{Event, RunDir, Status, Summary},
+    journal::{Event, Limit, RunDir, Status, Summary},
     schedule::run_team,
     staging::{Reuse, StagedProject},
     wasm::Halt,
     workspace,
 };
+
+const OUTDATED: &str =
+    "your files have changed since its gates were checked; `cave-host apply` checks them again";
 
 /// A run that has started. However it goes from here, it ends with a [`Summary`].
 pub struct Run {
@@ -30,16 +33,16 @@ pub struct Run {
 }
 
 /// Why a run does not pass.
-struct Stop(Status, String);
+struct Stop(Status, String, Option<Limit>);
 
 impl From<Halt> for Stop {
     fn from(halt: Halt) -> Self {
         match halt {
-            Halt::Paused(why) => Self(Status::Paused, why),
+            Halt::Paused(why, limit) => Self(Status::Paused, why, limit),
             Halt::Objected(verdicts) => {
-                Self(Status::Failed, format!("the verdict gate failed: {verdicts}"))
+                Self(Status::Failed, format!("the verdict gate failed: {verdicts}"), None)
             }
-            _ => Self(Status::Failed, halt.to_string()),
+            _ => Self(Status::Failed, halt.to_string(), None),
         }
     }
 }
@@ -71,7 +74,7 @@ impl Run {
         task.spawn(work(team.clone(), flags));
         let result = tokio::select! {
             biased;
-            () = interrupt => Err(Stop(Status::Interrupted, "interrupted".into())),
+            () = interrupt => Err(Stop(Status::Interrupted, "interrupted".into(), None)),
             halt = team.ledger.out_of_time() => Err(halt.into()),
             Some(joined) = task.join_next() => joined.unwrap_or_else(|error| Err(Halt::from(error).into())),
         };
@@ -85,9 +88,11 @@ impl Run {
         };
         let passed = result.is_ok();
         journal.record(match result {
-            Ok(report) => Event::RunEnded { status: Status::Passed, report, error: None },
-            Err(Stop(status, why)) => {
-                Event::RunEnded { status, report: String::new(), error: Some(why) }
+            Ok(report) => {
+                Event::RunEnded { status: Status::Passed, report, error: None, limit: None }
+            }
+            Err(Stop(status, why, limit)) => {
+                Event::RunEnded { status, report: String::new(), error: Some(why), limit }
             }
         });
         // Those of a run that has not passed stay in its inbox, for a resume.
@@ -111,11 +116,9 @@ impl Run {
         let summary = blocking(move || {
             match (delivery, commit) {
                 _ if !passed => {}
-                _ if !is_staged => {
-                    journal.record(Event::ApplyRefused { error: delivery::UNSTAGED.into() })
-                }
+                _ if !is_staged => journal.record(Event::refusal(delivery::UNSTAGED)),
                 _ if is_outdated => {
-                    journal.record(Event::ApplyRefused { error: delivery::OUTDATED.into() })
+                    journal.record(Event::ApplyRefused { error: OUTDATED.into(), is_outdated })
                 }
                 (Delivery::Apply, _) => drop(delivery::apply(&dir, &journal, &home)),
                 (Delivery::Branch(name), Some(base)) => {
@@ -142,25 +145,25 @@ async fn work(team: Arc<TeamRun>, flags: Vec<Message>) -> Result<String, Stop> {
         return journal
             .past()
             .failure()
-            .map_or(Ok(report), |why| Err(Stop(Status::Failed, why.into())));
+            .map_or(Ok(report), |why| Err(Stop(Status::Failed, why.into(), None)));
     }
 
     // Before any model call, so that a command that cannot start costs nothing.
     let baselines = baselines(project, plan, Reuse::Result, &record).await;
     for Baseline { command, passed, summary, load_failure, must_load, .. } in
-        baselines.map_err(|why| Stop(Status::Refused, why))?
+        baselines.map_err(|why| Stop(Status::Refused, why, None))?
     {
         record(Event::Baseline { command, passed, summary });
         if let Some(why) = load_failure.filter(|_| must_load && !gates.fixes_setup) {
             let why = format!("{why}\nIf the task is to mend that, run again with --fix-setup.");
-            return Err(Stop(Status::Refused, why));
+            return Err(Stop(Status::Refused, why, None));
         }
     }
     let report = flow().await?;
     if let Some((gate, finding)) = gates.on_final(plan).await.map_err(Halt::from)?.failure() {
         let why = format!("the {gate} gate failed on the final stage: {}", finding.summary);
-        return Err(Stop(Status::Failed, why));
+        return Err(Stop(Status::Failed, why, None));
     }
-    journal.check().map_err(|error| Stop(Status::Failed, error.to_string()))?;
+    journal.check().map_err(|error| Stop(Status::Failed, error.to_string(), None))?;
     Ok(report)
 }

@@ -23,7 +23,7 @@ pub use error::StartError;
 pub use finish::Run;
 pub use pins::{check_lock, lock_of};
 pub use privacy::check_privacy;
-pub use request::{CAP_FLAGS, Delivery, Extensions, Request, was_stopped};
+pub use request::{Delivery, Extensions, Request, flags, was_stopped};
 pub use resume::Resume;
 pub use setup::Setup;
 pub use stage::stage_in;

@@ -10,19 +10,15 @@ use crate::{
     agent::{AgentModels, Ledger},
     base::{Home, text},
     flow::{Condition, Kind, Message},
-    journal::{Record, RunDir, Status, Summary},
+    journal::{Limit, Record, RunDir, Status, Summary},
     lock::Lock,
     team::{Consent, NoModel, Plan, Source, TrustStore},
     tools::{Function, FunctionTool},
 };
 
-/// How a pause names the cap that many runs share.
-pub const CAP_FLAGS: &str = "with --max-tokens or --max-usd";
-
-/// Whether a run was cut short from outside: by a signal, a crash or such a cap.
+/// Whether a run was cut short from outside: by a signal, a crash or a cap that many runs share.
 pub fn was_stopped(run: &Summary) -> bool {
-    run.status == Status::Interrupted
-        || run.error.as_ref().is_some_and(|it| it.ends_with(CAP_FLAGS))
+    run.status == Status::Interrupted || run.limit == Some(Limit::Cap)
 }
 
 /// What the user adds to the team file.
@@ -117,7 +113,8 @@ impl Request {
     }
 }
 
-pub(super) fn flags(plan: &Plan, given: &[String]) -> Result<Vec<Message>, StartError> {
+/// Refuses a flag that nothing could be waiting for.
+pub fn flags(plan: &Plan, given: &[String]) -> Result<Vec<Message>, StartError> {
     let conditions = || plan.all().into_iter().flat_map(Plan::conditions);
     // These can look for any flag.
     let is_open = |atom: &Condition| match atom {

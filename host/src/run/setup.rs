@@ -22,6 +22,7 @@ use crate::{
     },
 };
 
+const FILE: &str = "setup.json";
 const FORMAT: u32 = 1;
 
 /// A run's `setup.json`. The hashes name blobs in a store that all runs share.
@@ -121,7 +122,8 @@ impl Setup {
                 builtins,
                 tunings,
             };
-            fs::write(dir.path().join("setup.json"), serde_json::to_vec_pretty(&setup)?)
+            // With no sync, which every start would wait for: there is no older one to lose.
+            fs::write(dir.path().join(FILE), serde_json::to_vec_pretty(&setup)?)
         };
         write().map_err(|error| StartError::Io(dir.path().into(), error))
     }
@@ -132,7 +134,7 @@ impl Setup {
     }
 
     pub fn read(dir: &RunDir) -> Result<Self, StartError> {
-        let read = fs::read(dir.path().join("setup.json")).and_then(|bytes| Self::parse(&bytes));
+        let read = fs::read(dir.path().join(FILE)).and_then(|bytes| Self::parse(&bytes));
         read.map_err(|why| {
             StartError::Past(format!("cannot read how run {} was set up: {why}", dir.id))
         })
@@ -147,7 +149,7 @@ impl Setup {
     }
 
     pub fn write(&self, dir: &RunDir) -> io::Result<()> {
-        replace_file(&dir.path().join("setup.json"), &serde_json::to_vec_pretty(self)?)
+        replace_file(&dir.path().join(FILE), &serde_json::to_vec_pretty(self)?)
     }
 
     /// Whether the team file and its lock are now as the run had them.
@@ -167,10 +169,9 @@ impl Setup {
             return Ok(());
         }
         let setup = Self::read(dir)?;
-        let plan = setup.plan(home, LoadOptions::default())?;
         let agreed = match consent {
             Consent::Exactly(hash) => hash,
-            _ => plan.grants_hash(),
+            _ => setup.plan(home, LoadOptions::default())?.grants_hash(),
         };
         let written = Self { consent: Some(agreed), ..setup }.write(dir);
         written.map_err(|error| StartError::Io(dir.path().into(), error))

@@ -26,7 +26,7 @@ struct PeerChannel {
     askers: Vec<AgentName>,
     said: Mutex<Vec<Message>>,
     questions: AtomicU32,
-    pause: Mutex<Option<String>>,
+    pause: Mutex<Option<Halt>>,
 }
 
 /// An assignment that can speak to its team. `askers` are waiting for its answer.
@@ -81,8 +81,8 @@ impl Peers for PeerChannel {
         let answering = connected(&self.team, peer, brief, purpose, askers);
         answering.announce();
         let ended = agent::work(answering).await;
-        if let Err(Halt::Paused(why)) = &ended.result {
-            *self.pause.lock() = Some(why.clone());
+        if let Err(pause @ Halt::Paused(..)) = &ended.result {
+            *self.pause.lock() = Some(pause.clone());
         }
         self.files.did(Effect::Ask { to: to.into(), question, answered: ended.result.is_ok() });
         let answer = ended.result.map_err(|halt| Error::Failed(format!("no answer: {halt}")))?;
@@ -115,7 +115,7 @@ impl PeerLink for PeerChannel {
         self.questions.fetch_add(1, Ordering::Relaxed) + 1
     }
 
-    fn take_pause(&self) -> Option<String> {
+    fn take_pause(&self) -> Option<Halt> {
         self.pause.lock().take()
     }
 

@@ -71,7 +71,7 @@ async fn run_nested(team: Arc<TeamRun>, name: AgentName, brief: Brief) -> Ended 
     for flag in &mut ended.said {
         (flag.from, flag.text) = (name.as_str().into(), format!("{name}.{}", flag.text).into());
     }
-    if let Err(Halt::Failed(why) | Halt::Rejected(why) | Halt::Paused(why)) = &mut ended.result {
+    if let Err(Halt::Failed(why) | Halt::Rejected(why) | Halt::Paused(why, _)) = &mut ended.result {
         *why = format!("in `{name}`: {why}");
     }
     ended

@@ -73,7 +73,9 @@ impl Signers {
 
     /// Returns the name that the list gives to whoever signed.
     pub fn check(&self, message: &[u8], signature: &[u8]) -> Result<&str, Fault> {
-        let signature = SshSig::from_pem(signature.trim_ascii()).map_err(|_| Fault::Malformed)?;
+        let lines = signature.trim_ascii().split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
+        let signature =
+            SshSig::from_pem(Vec::from_iter(lines).join(&b'\n')).map_err(|_| Fault::Malformed)?;
         let key = signature.public_key();
         let signer = self.all.iter().find(|signer| signer.key.key_data() == key);
         let signer =

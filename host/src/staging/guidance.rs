@@ -47,7 +47,7 @@ pub fn find(tree: &Tree) -> BTreeMap<RelPath, Result<String, String>> {
         if bytes.len() > MAX_BYTES {
             return Err(format!("it is over {} KiB", MAX_BYTES >> 10));
         }
-        let text = text::readable(&bytes).ok_or("it is not text")?;
+        let text = text::written(&bytes)?;
         if is_skill(path) { Skill::parse(&text).map(|_| text) } else { Ok(text) }
     };
     paths.retain(|path| !tree.held_back().contains(path));

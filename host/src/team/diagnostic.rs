@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use serde::de::DeserializeOwned;
 
 use super::source::Source;
 use crate::{base::text, flow::Fault};
@@ -71,6 +72,40 @@ impl From<toml::de::Error> for Problem {
 }
 
 impl Source {
+    /// Reads it as TOML that may name its `format`, of which `newest` is the last that this build knows.
+    pub fn versioned<T: DeserializeOwned>(&self, newest: i64) -> Result<T, Diagnostic> {
+        match self.table()?.get("format").and_then(toml::Value::as_integer) {
+            Some(format) if format > newest => Err(self.diagnose([Problem::in_file(format!(
+                "this is format {format}, and this cave-host reads format {newest}; upgrade cave-host"
+            ))])),
+            _ => toml::from_str(&self.text).map_err(|error| self.diagnose([error.into()])),
+        }
+    }
+
+    /// Checks only that it is TOML.
+    pub fn table(&self) -> Result<toml::Table, Diagnostic> {
+        self.text.parse().map_err(|error: toml::de::Error| {
+            let pasted = error.span().and_then(|at| self.lookalike(at));
+            self.diagnose([pasted.unwrap_or_else(|| error.into())])
+        })
+    }
+
+    /// What web pages and word processors put in place of a space or a quote, if a fault is at one.
+    fn lookalike(&self, fault: Range<usize>) -> Option<Problem> {
+        let chars = self.text.get(fault.start..)?.char_indices();
+        chars.take_while(|(at, _)| *at < fault.len().max(1)).find_map(|(at, c)| {
+            let (what, cure) = match c {
+                '“' | '”' | '„' | '‘' | '’' => ("a curly quote", "type a straight one"),
+                '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => ("invisible", "delete it"),
+                _ if c.is_whitespace() && !c.is_ascii() => ("not a plain space", "type it again"),
+                _ => return None,
+            };
+            let (start, code) = (fault.start + at, u32::from(c));
+            let message = format!("this character, U+{code:04X}, is {what}");
+            Some(Problem::new(start..start + c.len_utf8(), message, cure))
+        })
+    }
+
     pub fn diagnose(&self, problems: impl IntoIterator<Item = Problem>) -> Diagnostic {
         let mut problems: Vec<_> = problems.into_iter().collect();
         problems.sort_by_key(|problem| problem.at.as_ref().map(|at| at.start));

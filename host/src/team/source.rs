@@ -33,11 +33,7 @@ impl Source {
         if reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
             return Err(invalid(format!("it is over the limit of {} MiB", MAX_BYTES >> 20)));
         }
-        let text = text::decode(&bytes)
-            .map_err(|line| invalid(format!("line {line} is not UTF-8; save the file as UTF-8")))?;
-        // Classic Mac OS ended lines with a lone CR.
-        let text = if text.contains('\n') { with_lf(&text) } else { text.replace('\r', "\n") };
-        Ok(Self { name, text })
+        Ok(Self { name, text: text::written(&bytes).map_err(invalid)? })
     }
 
     /// A string of this file's, for a parser that will point into it.

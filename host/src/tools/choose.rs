@@ -101,6 +101,11 @@ fn named<'a>(
         // A team may have had a tool of this name since before there was a built-in one.
         _ if name == moves::NAME => Ok(vec![&moves::TOOL]),
         [(_, tool)] => Ok(vec![tool]),
+        [] if name == team::ADD_DEPENDENCY => Err((
+            "needs a registry",
+            "add a [registries] table, or list it in `more_tools` to be asked about each package"
+                .into(),
+        )),
         [] => {
             let tables = offers.iter().map(|offer| offer.name.clone());
             let own =

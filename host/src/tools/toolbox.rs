@@ -256,10 +256,11 @@ impl Admitted {
         capabilities: &Arc<Capabilities>,
     ) -> Result<Outcome, Halt> {
         let Self { ordinal, name, input, plan } = self;
-        let tuned = context.agent.tuning.results.get(&name).copied();
+        let meant = plan.as_ref().ok().map(|(tool, _)| tool.name()).filter(|own| *own != name);
+        let meant = meant.map(String::from);
         let policy = match &plan {
             Ok((tool, input)) if !(tool.is_builtin("shell") && fit::prints_files(input)) => {
-                tuned.unwrap_or(tool.policy())
+                context.agent.tuning.results.get(tool.name()).copied().unwrap_or(tool.policy())
             }
             _ => ResultPolicy::Page,
         };
@@ -289,10 +290,8 @@ impl Admitted {
                 let (assignment, ok) = (&context.log.assignment, result.is_ok());
                 tracing::debug!(%assignment, tool = %name, ok, elapsed = ?began.elapsed(), "called a tool");
                 // Left unrecorded, the call is made again on resuming.
-                if let Some(why) = context.peers.as_ref().and_then(|peers| peers.take_pause()) {
-                    return Err(Halt::Paused(why));
-                }
-                if let Some(halt) = context.take_halt() {
+                let pause = context.peers.as_ref().and_then(|peers| peers.take_pause());
+                if let Some(halt) = pause.or_else(|| context.take_halt()) {
                     return Err(halt);
                 }
                 let result = tool.limit(toolset, result);
@@ -309,6 +308,7 @@ impl Admitted {
         context.log.record(Event::ToolCalled {
             ordinal,
             tool: name,
+            meant,
             input,
             outcome,
             output: text.clone(),

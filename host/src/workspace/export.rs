@@ -16,7 +16,7 @@ use super::{
     copy::{FILES_PER_TASK, Node, below},
     disk::{remove_entry, sys},
 };
-use crate::base::RelPath;
+use crate::base::{RelPath, Sha256};
 
 const NEW_FILE_MODE: u32 = 0o644;
 
@@ -49,6 +49,15 @@ impl Tree {
     /// The size and time with which the file at `path` was staged.
     pub fn staged_as(&self, path: &RelPath) -> Option<(u64, SystemTime)> {
         self.base.index.file(path).map(|file| (file.size, file.modified))
+    }
+
+    /// Differs between two stagings if a file's size, time or mode does, or a link, or any name.
+    pub fn staged_stamp(&self) -> Sha256 {
+        Sha256::of_parts(self.base.index.nodes.iter().map(|(path, node)| match node {
+            Node::File(file) => format!("{path:?} {} {:?} {}", file.size, file.modified, file.mode),
+            Node::Folder(folder) => format!("{path:?} {}", folder.mode),
+            Node::Link(target) => format!("{path:?} {target:?}"),
+        }))
     }
 
     /// Makes `path` below `dir` what it is in this tree, with a fresh time: a file, a link, a

@@ -24,15 +24,15 @@ mod views;
 
 pub use access::{AccessError, Denial};
 pub use apply::{ApplyError, Recovered, apply, is_in_place, recover};
-pub use copy::{Rules, StageError, below, has_changed_ambient};
+pub use copy::{Rules, StageError, below, changed_ambient};
 pub use diff::{diff, readable_diff, review_diff};
 pub use disk::{Scratch, is_executable, posix, remove_tree, write_new};
 pub use git::{
-    BranchError, Commit, History, NextCommit, find_ambient_hooks, find_ambient_top, git_prefix,
-    head_of, is_ignored_ambient, tip_of,
+    BranchError, Commit, History, NextCommit, branches_clash, find_ambient_hooks, find_ambient_top,
+    git_prefix, head_of, is_ignored_ambient, tip_of,
 };
 #[cfg(unix)]
 pub use git_view::write_git_view;
 pub use stage::Stage;
 pub use tree::{Entry, Kind, MAX_FILE_BYTES, Tree};
-pub use views::{Closed, LentChange, LentFolder, Part, View};
+pub use views::{Closed, LentChanges, LentFolder, Part, View};

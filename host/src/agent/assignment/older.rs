@@ -31,7 +31,7 @@ impl Assignment {
                         Ending::SentBack => Err(Halt::SentBack(report)),
                         Ending::Failed if was_rejected => Err(Halt::Rejected(report)),
                         Ending::Failed => Err(Halt::Failed(report)),
-                        Ending::Paused => Err(Halt::Paused(report)),
+                        Ending::Paused => Err(Halt::Paused(report, None)),
                     };
                 }
                 _ => self.redo_event(event).await?,

@@ -32,7 +32,7 @@ impl Assignment {
     /// Why it stopped, if it stopped here before too and the user has let it go on, or if the
     /// earlier release that began it did not stop it here.
     pub async fn reprieve<T>(&self, result: &Result<T, Halt>) -> Option<String> {
-        let Err(Halt::Failed(why) | Halt::Paused(why)) = result else { return None };
+        let Err(Halt::Failed(why) | Halt::Paused(why, _)) = result else { return None };
         (self.take_resumptions().await || self.is_in_older_part()).then(|| why.clone())
     }
 
@@ -54,8 +54,8 @@ impl Assignment {
         let log = &self.context.log;
         match (halt, log.journal.past().ending(&log.assignment)) {
             (Halt::Unrecorded, Some((Ending::Failed, why))) => Halt::Failed(why.into()),
-            (Halt::Unrecorded, Some((Ending::Paused, why))) => Halt::Paused(why.into()),
-            (halt @ Halt::Unrecorded, _) => Halt::Paused(halt.to_string()),
+            (Halt::Unrecorded, Some((Ending::Paused, why))) => Halt::Paused(why.into(), None),
+            (halt @ Halt::Unrecorded, _) => Halt::Paused(halt.to_string(), None),
             (halt, _) => halt,
         }
     }

@@ -4,6 +4,7 @@ use super::{background, head_start, opening::Piece};
 use crate::{
     agent::Assignment,
     base::{RelPath, text},
+    journal::Journal,
     team::{
         Contract,
         context::{Content, Entry, Kind, Labels, Priority, Recovery, Stability},
@@ -63,10 +64,9 @@ pub async fn pieces(assignment: &Assignment) -> Result<Vec<Piece>, String> {
             {
                 continue;
             }
-            match context
-                .files
-                .consult_text(format!("the {version} text of {file}"), || read(tree, &file))
-            {
+            match context.files.consult_text(format!("the {version} text of {file}"), || {
+                read(tree, &file, journal)
+            }) {
                 Ok(text) if text.len() <= room => {
                     room -= text.len();
                     pieces.push(Piece::new(
@@ -138,7 +138,11 @@ fn newest(notes: &[String]) -> String {
 }
 
 /// A file as a model should read it, whatever its encoding and line endings.
-fn read(tree: &Tree, file: &RelPath) -> Result<String, String> {
+fn read(tree: &Tree, file: &RelPath, journal: &Journal) -> Result<String, String> {
     let bytes = tree.read(file).map_err(|error| error.to_string())?;
-    text::readable(&bytes).ok_or_else(|| format!("`{file}` is binary"))
+    let text = text::readable(&bytes).ok_or_else(|| format!("`{file}` is binary"))?;
+    if let Err(why) = text::written(&bytes) {
+        journal.warn(format!("agents are given `{file}` as Latin-1, since {why}"));
+    }
+    Ok(text)
 }

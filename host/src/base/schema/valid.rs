@@ -13,12 +13,14 @@ const MAX_COST: u64 = 5_000;
 pub struct Schema {
     pub json: Value,
     validator: jsonschema::Validator,
+    has_references: bool,
 }
 
 impl Schema {
     /// Fetches nothing, so a `$ref` to another file is an error.
     pub fn new(json: Value) -> Result<Self, String> {
-        if Cost::of(&json).is_some_and(|mut cost| cost.least() > MAX_COST) {
+        let least = Cost::of(&json).map(|mut cost| cost.least());
+        if least > Some(MAX_COST) {
             return Err(format!(
                 "its `$ref`s lead in a circle, or to over {MAX_COST} checks of one value; simplify it"
             ));
@@ -28,7 +30,7 @@ impl Schema {
             jsonschema::options().with_pattern_options(jsonschema::PatternOptions::regex());
         let validator =
             options.build(&json).map_err(|error| text::one_line(&error.to_string(), 300))?;
-        Ok(Self { json, validator })
+        Ok(Self { json, validator, has_references: least.is_some() })
     }
 
     /// A line on each way in which `value`, called `subject`, does not fit. None quotes it.
@@ -37,7 +39,8 @@ impl Schema {
         value: &'a Value,
         subject: &'a str,
     ) -> impl Iterator<Item = String> + 'a {
-        let is_costly = Cost::of(&self.json).is_some_and(|mut cost| cost.rate(value) > MAX_COST);
+        let is_costly = self.has_references
+            && Cost::of(&self.json).is_some_and(|mut cost| cost.rate(value) > MAX_COST);
         let errors = (!is_costly && !self.validator.is_valid(value))
             .then(|| self.validator.iter_errors(value));
         let costly = is_costly

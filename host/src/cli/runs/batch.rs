@@ -10,8 +10,8 @@ use crate::{
     batch::{Batch, Row, State, Task, read_tasks},
     cli::{Code, Failure, Output, args, inputs, signals::interruption},
     journal::Status,
-    report::{BAD, Compiles, GOOD, Progress, Spend, WARN, table},
-    run::{CAP_FLAGS, Request, StartError, was_stopped},
+    report::{BAD, Compiles, GOOD, Progress, WARN, spend, table},
+    run::{Request, StartError, was_stopped},
     team::{Problem, Source},
     workspace::BranchError,
 };
@@ -21,7 +21,7 @@ pub async fn batch(args: args::Batch, home: &Home, output: Output) -> Result<Cod
     let tasks = read_tasks(&source, &args.tasks.with_file_name("")).map_err(Failure::usage)?;
     let (plan, lock) =
         inputs::load(&args.team, &args.setup.locking, args.setup.trust.consent(), home)?;
-    let cap = Ledger::cap(args.many.max_tokens, args.many.max_usd, CAP_FLAGS);
+    let cap = Ledger::cap(args.many.max_tokens, args.many.max_usd);
     let batch = Batch {
         plan,
         request: Request { lock, cap: Some(cap.into()), ..inputs::request(&args.setup)? },
@@ -89,7 +89,7 @@ fn summary(rows: &[Row]) -> String {
         let cells = [
             branch.clone(),
             run.as_ref().map(|it| it.run.clone()),
-            run.as_ref().map(|it| Spend::of([it]).to_string()),
+            run.as_ref().map(|it| spend(&it.usage)),
         ];
         let known = [text::one_line(id, 80), words(*status).into()];
         lines.push(known.into_iter().chain(cells.map(|cell| cell.unwrap_or("-".into()))).collect());
@@ -101,6 +101,6 @@ fn summary(rows: &[Row]) -> String {
         "{}\n{done} of {} done; these runs have taken {} in all.{cure}\n",
         table(&lines, 4),
         text::count(rows.len(), "task"),
-        Spend::of(rows.iter().filter_map(|row| row.run.as_ref()))
+        spend(&rows.iter().filter_map(|row| Some(row.run.as_ref()?.usage)).sum())
     )
 }

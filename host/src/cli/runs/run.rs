@@ -126,8 +126,7 @@ async fn finish(
 /// Why the run did not pass, after the output of the gate that it ended on.
 fn explain(summary: &Summary, output: Output) {
     let Some(error) = &summary.error else { return };
-    let gate = summary.gates.last().filter(|gate| !gate.passed && summary.status == Status::Failed);
-    if let Some((_, details)) = gate.and_then(|gate| gate.output.split_once('\n'))
+    if let Some(details) = summary.failure_details().filter(|_| summary.status == Status::Failed)
         && !error.contains(details)
     {
         output.note(PLAIN, details);

@@ -42,6 +42,7 @@ pub fn runs(is_all: bool, home: &Home, output: Output) -> Result<Code, Failure> 
         listed.push(json!({
             "run": dir.id, "status": status, "team": summary.team, "task": summary.task, "applied": summary.applied,
             "workspace": summary.workspace.to_string_lossy(), "files": files, "tokens": usage.tokens(), "usd": usage.usd,
+            "partly_priced": usage.is_partly_priced,
         }));
     }
     if let Some((_, columns)) = Term::stdout().size_checked() {

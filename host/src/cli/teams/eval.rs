@@ -15,7 +15,7 @@ use crate::{
     eval::{EvalError, Runner, Split, Suite, Trial},
     lock::{self, Fetch},
     report::{BAD, Compiles, DIM, GOOD, Progress, evals, paint},
-    run::{CAP_FLAGS, check_lock},
+    run::check_lock,
     team,
 };
 
@@ -80,7 +80,7 @@ pub fn runner<'a>(
         is_live: args.live,
         repeats: args.repeats,
         jobs: args.many.jobs.into(),
-        cap: Ledger::cap(args.many.max_tokens, args.many.max_usd, CAP_FLAGS).into(),
+        cap: Ledger::cap(args.many.max_tokens, args.many.max_usd).into(),
         observer: Arc::new(Compiles(Progress::new(false))),
         lock: None,
         on_trial,

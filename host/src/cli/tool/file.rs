@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::{
+    base::text,
     cli::Failure,
     team::{Component, OciReference},
 };
@@ -25,6 +26,5 @@ pub fn unusable(path: &Path, why: impl std::fmt::Display) -> Failure {
 /// What a program is called as a tool, where no team file names it.
 pub fn tool_name(path: &Path) -> String {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let plain = stem.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-    format!("{:.64}", plain.trim_start_matches("cave_"))
+    format!("{:.64}", text::plain_name(&stem).trim_start_matches("cave_"))
 }

@@ -15,6 +15,8 @@ mod paths;
 pub mod prober;
 mod setup;
 #[cfg(unix)]
+pub mod sockets;
+#[cfg(unix)]
 mod touched;
 
 pub use outcome::{ConfineError, Exit, Found, Outcome, Proof, TierError};

@@ -6,12 +6,15 @@ use std::{
     ffi::OsString,
     fs::File,
     io::{self, Write},
-    net::{Ipv4Addr, Shutdown, TcpListener, TcpStream},
+    net::{Ipv4Addr, TcpListener, TcpStream},
     os::unix::net::UnixStream,
     thread,
 };
 
-use crate::confine::common::job::{PROXY_READY, PROXY_SOCKET};
+use crate::confine::common::{
+    job::{PROXY_READY, PROXY_SOCKET},
+    sockets::{accepted, splice},
+};
 
 /// The arguments are the folder of the proxy's socket, and the ports to listen on. Each connection
 /// begins with the port that it came to.
@@ -27,7 +30,7 @@ pub fn forward(mut args: impl Iterator<Item = OsString>) -> io::Result<()> {
     thread::scope(|scope| {
         for (port, listener) in &listeners {
             scope.spawn(move || {
-                for client in listener.incoming().flatten() {
+                for client in accepted(listener.incoming()) {
                     thread::spawn({
                         let port = *port;
                         move || carry(port, &client)
@@ -44,13 +47,6 @@ fn carry(port: u16, client: &TcpStream) -> io::Result<()> {
     client.set_nodelay(true)?;
     let mut proxy = UnixStream::connect(PROXY_SOCKET)?;
     proxy.write_all(&port.to_be_bytes())?;
-    thread::scope(|scope| {
-        // An error in either direction means that its end has hung up.
-        scope.spawn(|| {
-            let _ = io::copy(&mut &*client, &mut &proxy);
-            let _ = proxy.shutdown(Shutdown::Write);
-        });
-        let _ = io::copy(&mut &proxy, &mut &*client);
-        client.shutdown(Shutdown::Both)
-    })
+    splice(client, client, &proxy);
+    Ok(())
 }

@@ -16,11 +16,10 @@ use crate::{
         disk,
         job::{FORWARD, PROXY_READY, PROXY_SOCKET},
         limits,
+        sockets::ACCEPT_PAUSE,
     },
     team::{CommandSpec, Service},
 };
-
-pub type Connection = tokio::net::UnixStream;
 
 pub struct Doorway(tokio::net::UnixListener);
 
@@ -36,8 +35,13 @@ impl Doorway {
         tokio::net::UnixListener::from_std(listener).map(Self)
     }
 
-    pub async fn accept(&self) -> io::Result<Connection> {
-        Ok(self.0.accept().await?.0)
+    pub async fn accept(&self) -> tokio::net::UnixStream {
+        loop {
+            match self.0.accept().await {
+                Ok((connection, _)) => return connection,
+                Err(_) => tokio::time::sleep(ACCEPT_PAUSE).await,
+            }
+        }
     }
 }
 

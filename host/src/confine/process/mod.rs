@@ -7,8 +7,10 @@ mod output;
 mod proxy;
 mod stdio;
 
-pub use doorway::{Connection, Doorway};
+pub use doorway::Doorway;
 pub use hint::Circumstances;
 pub use launch::Launch;
 pub use proxy::Proxy;
+#[cfg(any(test, feature = "fuzz"))]
+pub use proxy::tunnel_asked_for;
 pub use stdio::stdio;

@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     io::{self, BufRead, BufReader, Read, Write},
-    net::{Shutdown, TcpStream},
+    net::TcpStream,
     os::unix::net::{UnixListener, UnixStream},
     path::Path,
     sync::Arc,
@@ -17,7 +17,10 @@ use url::Url;
 use super::doorway;
 use crate::{
     base::text,
-    confine::common::{PROXY_PORT, limits},
+    confine::common::{
+        PROXY_PORT, limits,
+        sockets::{accepted, splice},
+    },
     team::CommandSpec,
 };
 
@@ -50,7 +53,7 @@ impl Proxy {
         let shared = Arc::new(Rules { servers: servers.into(), refused: Mutex::default() });
         let (accepting, rules) = (listener.try_clone()?, shared.clone());
         thread::Builder::new().spawn(move || {
-            for client in accepting.incoming().map_while(Result::ok) {
+            for client in accepted(accepting.incoming()) {
                 if Arc::strong_count(&rules) <= MAX_CONNECTIONS {
                     let rules = rules.clone();
                     // A client that is not served sees its connection close.
@@ -87,7 +90,7 @@ impl Rules {
         reader.read_exact(&mut port)?;
         let server = match u16::from_be_bytes(port) {
             PROXY_PORT => {
-                let server = self.tunnel(&read_head(&mut reader)?);
+                let server = self.tunnel(tunnel_asked_for(&mut reader, &self.servers)?);
                 let status = match &server {
                     Ok(_) => "200 Connected",
                     Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
@@ -105,29 +108,33 @@ impl Rules {
                 connect(self.servers.iter().find(is_it).ok_or(io::ErrorKind::PermissionDenied)?)?
             }
         };
-        thread::scope(|scope| {
-            // An error in either direction means that its end has hung up.
-            scope.spawn(|| {
-                let _ = io::copy(&mut reader, &mut &server);
-                let _ = server.shutdown(Shutdown::Both);
-            });
-            let _ = io::copy(&mut &server, &mut client);
-            client.shutdown(Shutdown::Both)
-        })
+        splice(reader, client, &server);
+        Ok(())
     }
 
-    fn tunnel(&self, request: &str) -> io::Result<TcpStream> {
-        let target = request.strip_prefix("CONNECT ").and_then(|rest| rest.split(' ').next());
-        let target = target.unwrap_or(request);
-        let Some(server) = self.servers.iter().find(|server| is_named(server, target)) else {
+    fn tunnel(&self, asked: Result<&Url, String>) -> io::Result<TcpStream> {
+        let refuse = |target| {
             let mut refused = self.refused.lock();
             if refused.len() < limits::DROPPED_PATHS {
-                refused.insert(text::one_line(target, 100));
+                refused.insert(target);
             }
-            return Err(io::ErrorKind::PermissionDenied.into());
+            io::ErrorKind::PermissionDenied
         };
-        connect(server)
+        connect(asked.map_err(refuse)?)
     }
+}
+
+/// Reads a request's head. Gives the server that it wants, or else what it named.
+pub fn tunnel_asked_for<'a>(
+    reader: &mut impl BufRead,
+    servers: &'a [Url],
+) -> io::Result<Result<&'a Url, String>> {
+    let request = read_head(reader)?;
+    let Some(target) = request.strip_prefix("CONNECT ").and_then(|rest| rest.split(' ').next())
+    else {
+        return Ok(Err(text::one_line(&request, 100)));
+    };
+    Ok(servers.iter().find(|it| is_named(it, target)).ok_or_else(|| text::one_line(target, 100)))
 }
 
 fn is_named(server: &Url, target: &str) -> bool {

@@ -29,6 +29,8 @@ pub struct CanaryFails;
 struct Planted {
     path: RelPath,
     blob: Sha256,
+    #[serde(default)]
+    executable: bool,
     /// It is in the name of each of those tests.
     word: String,
 }
@@ -117,10 +119,11 @@ async fn run(
 ) -> Result<std::sync::Arc<Check>, ConfineError> {
     let unread = |error| ConfineError::Start(format!("a test cannot be planted: {error}"));
     let (mut tree, mut texts) = (tree.clone(), Vec::new());
-    for Planted { path, blob, .. } in planted {
+    for Planted { path, blob, executable, .. } in planted {
         texts.push((path, text::lossy(&tree.blobs().get(*blob).map_err(unread)?).into_owned()));
-        tree =
-            tree.with(path, Some(FileState { hash: *blob, executable: false })).map_err(unread)?;
+        tree = tree
+            .with(path, Some(FileState { hash: *blob, executable: *executable }))
+            .map_err(unread)?;
     }
     let only = edits::selection(texts.iter().map(|(path, text)| (*path, text)));
     suite.narrowed(only.as_ref()).recall(&tree).await
@@ -132,6 +135,7 @@ fn plant(tree: &Tree, path: &RelPath, text: &str) -> Option<Planted> {
     Some(Planted {
         path: path.clone(),
         blob: tree.blobs().put(planted.as_bytes()).ok()?,
+        executable: tree.file(path).ok()??.executable,
         word: canary.word,
     })
 }
@@ -154,5 +158,5 @@ fn in_old_test(tree: &Tree) -> Option<Planted> {
     tests.sort_by_key(|(text, path)| {
         (changed.contains_key(path), !names.iter().any(|name| text.contains(name)), text.len())
     });
-    tests.iter().find_map(|(text, path)| plant(tree, path, text))
+    tests.iter().find_map(|(text, path)| plant(&untouched, path, text))
 }

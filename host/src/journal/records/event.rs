@@ -205,7 +205,11 @@ pub enum Event {
     },
     ToolCalled {
         ordinal: u32,
+        /// As the model wrote it.
         tool: String,
+        /// The built-in tool that was called, if the model gave another product's name for it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        meant: Option<String>,
         input: Value,
         outcome: ToolOutcome,
         output: String,
@@ -272,10 +276,15 @@ pub enum Event {
         status: Status,
         report: String,
         error: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        limit: Option<Limit>,
     },
     Applied,
     ApplyRefused {
         error: String,
+        /// Whether it is only that the user's files changed during the run.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_outdated: bool,
     },
     /// All before this happened elsewhere, in the run with that id.
     Imported {
@@ -350,7 +359,21 @@ pub enum Status {
     Interrupted,
 }
 
+/// What a run paused for, if it ran out of something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Limit {
+    /// Its team's, or an agent's.
+    Budget,
+    /// One that many runs share.
+    Cap,
+}
+
 impl Event {
+    pub fn refusal(error: impl ToString) -> Self {
+        Self::ApplyRefused { error: error.to_string(), is_outdated: false }
+    }
+
     /// What it cost, if it is one request to a model.
     pub fn model_call(&self) -> Option<(Usage, Spending)> {
         match self {

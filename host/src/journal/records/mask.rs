@@ -30,7 +30,7 @@ impl Event {
             | Self::Overruled { why: text }
             | Self::Gate(GateResult { output: text, .. })
             | Self::AssignmentEnded { report: text, .. }
-            | Self::ApplyRefused { error: text } => vec![text],
+            | Self::ApplyRefused { error: text, .. } => vec![text],
             Self::Message(message) => {
                 message.text = redactor.text(message.text.to_string()).into();
                 Vec::new()

@@ -15,7 +15,7 @@ pub use assignment_id::AssignmentId;
 pub use change::{Change, Changes, FileState};
 pub use conversation::{Handover, Question};
 pub use edition::Edition;
-pub use event::{Ending, Event, GateKind, GateResult, Record, Status, ToolOutcome};
+pub use event::{Ending, Event, GateKind, GateResult, Limit, Record, Status, ToolOutcome};
 pub use evidence::{Evidence, Flag, Retired};
 pub use inputs::{Checked, Effect, Resumed};
 pub use reply::{Reply, Stop, ToolCall, Usage};

@@ -1,6 +1,6 @@
 //! What a model answered and what that cost, whichever API carried it.
 
-use std::ops::AddAssign;
+use std::{iter::Sum, ops::AddAssign};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -58,6 +58,9 @@ pub struct Usage {
     /// Whether any of these counts is ours and not the provider's.
     pub estimated: bool,
     pub usd: Option<f64>,
+    /// Whether this is a sum whose `usd` leaves out tokens that have no price.
+    #[serde(skip)]
+    pub is_partly_priced: bool,
 }
 
 impl Reply {
@@ -73,8 +76,20 @@ impl Usage {
     }
 }
 
+impl Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let mut all = Self::default();
+        parts.for_each(|part| all += part);
+        all
+    }
+}
+
 impl AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
+        let is_unpriced = |part: &Self| part.usd.is_none() && part.tokens() > 0;
+        let is_mixed =
+            self.usd.or(other.usd).is_some() && (is_unpriced(self) || is_unpriced(&other));
+        self.is_partly_priced |= other.is_partly_priced || is_mixed;
         self.input = self.input.saturating_add(other.input);
         self.cached = self.cached.saturating_add(other.cached);
         self.cache_write = self.cache_write.saturating_add(other.cache_write);

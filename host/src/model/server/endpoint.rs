@@ -1,10 +1,6 @@
 //! One model's server: its address and credentials, and a single exchange with it.
 
-use std::{
-    error::Error,
-    iter,
-    time::{Duration, Instant, SystemTime},
-};
+use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
 use reqwest::{
@@ -236,7 +232,5 @@ fn shown(url: &Url) -> String {
 }
 
 fn root_cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let chain = iter::successors(Some(&error as &dyn Error), |&error| error.source());
-    chain.last().map(ToString::to_string).unwrap_or_default()
+    text::root_cause(&error.without_url())
 }

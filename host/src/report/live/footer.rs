@@ -4,8 +4,8 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::row::{TICK, tail};
 use crate::{
-    journal::{Event, GateKind, GateResult, Summary},
-    report::numbers::Spend,
+    journal::{Event, GateKind, GateResult, Summary, Usage},
+    report::numbers::spend,
 };
 
 const TO_STEER: &str = "type a message for the agents, then Enter; Ctrl-C stops the run";
@@ -15,7 +15,7 @@ pub struct Footer {
     /// `None` if nothing can be typed.
     input: Option<ProgressBar>,
     tests: Option<String>,
-    spend: Spend,
+    usage: Usage,
     /// What stands on the input line while that is empty.
     hint: &'static str,
     typed: String,
@@ -36,7 +36,7 @@ impl Footer {
             status,
             input,
             tests: None,
-            spend: Spend::of([so_far]),
+            usage: so_far.usage,
             hint: TO_STEER,
             typed: String::new(),
         };
@@ -50,8 +50,8 @@ impl Footer {
 
     pub fn note(&mut self, event: &Event) {
         match event {
-            _ if let Some((usage, _)) = event.model_call() => self.spend.add(usage),
-            Event::ModelFailed { usage, .. } => self.spend.add(*usage),
+            _ if let Some((usage, _)) = event.model_call() => self.usage += usage,
+            Event::ModelFailed { usage, .. } => self.usage += *usage,
             Event::Baseline { passed, .. } => {
                 self.tests.get_or_insert(format!(
                     "{} before any change",
@@ -87,7 +87,7 @@ impl Footer {
     fn show(&self) {
         let tests =
             self.tests.as_ref().map(|state| format!("tests: {state}  |  ")).unwrap_or_default();
-        self.status.set_message(format!("{tests}spent: {}", self.spend));
+        self.status.set_message(format!("{tests}spent: {}", spend(&self.usage)));
         if let Some(input) = &self.input {
             input.set_prefix(tail(&self.typed, "> _ ".len()));
             input.set_message(if self.typed.is_empty() { self.hint } else { "_" });

@@ -6,7 +6,7 @@ use super::story::{Chapter, Story};
 use crate::{
     base::AgentName,
     journal::{Spending, Summary},
-    report::numbers::{Spend, seconds, thousands},
+    report::numbers::{seconds, thousands},
 };
 
 #[derive(Default)]
@@ -103,7 +103,7 @@ pub fn cost(summary: &Summary) -> Chart {
         bars: vec![Bar::new(kind_class(0), (0.0, usd / most), "cost".into())],
         total: format!("{}${usd:.4}", mark(is_estimate)),
     });
-    let legend = Spend::of([summary]).is_partly_priced().then(|| Legend {
+    let legend = summary.usage.is_partly_priced.then(|| Legend {
         keys: Vec::new(),
         note: "Agents whose model has no price are left out.".into(),
     });

@@ -9,7 +9,7 @@ use super::story::{Story, gate_line};
 use crate::{
     base::text,
     journal::{Account, Summary},
-    report::{numbers::Spend, tokens::tokens},
+    report::{numbers::spend, tokens::tokens},
 };
 
 /// Together they stay within the 65,536 characters of a pull request on GitHub.
@@ -70,7 +70,7 @@ pub fn markdown(story: &Story) -> String {
             "Made with cave-host: {}, {}; {}.\n",
             story.status,
             story.facts(),
-            Spend::of([summary]).to_string().replace('~', "about ")
+            spend(&summary.usage).replace('~', "about ")
         ),
     );
     page

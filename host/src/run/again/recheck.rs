@@ -12,13 +12,13 @@ use crate::{
     run::{
         Delivery, Request, Run, Setup, StartError,
         assemble::{Assembly, ReadyTeam},
-        delivery::{OUTDATED, UNSTAGED, apply, check_deliverable, commit, is_staged},
+        delivery::{UNSTAGED, apply, check_deliverable, commit, is_staged},
         request::flags,
         stage::{begin_as_recorded, displaced, needs, steered},
     },
     staging::StagedProject,
     team::{LoadOptions, TrustStore},
-    workspace::{NextCommit, Scratch, has_changed_ambient, head_of, is_in_place, tip_of},
+    workspace::{NextCommit, Scratch, changed_ambient, head_of, is_in_place, tip_of},
 };
 
 /// Does a run's work, and applies it even if the user's files changed meanwhile, provided that it still passes.
@@ -30,10 +30,10 @@ pub async fn finish_run(
 ) -> Summary {
     let (dir, mut interrupt) = (run.dir().clone(), pin!(interrupt.fuse()));
     let mut summary = run.finish(interrupt.as_mut()).await;
-    if summary.error.as_deref() == Some(OUTDATED) {
+    if summary.is_outdated {
         match apply_run(&dir, false, home, observer, interrupt).await {
             Ok(applied) => summary = applied,
-            Err(error) => summary.error = Some(format!("{OUTDATED}\n{error}")),
+            Err(error) => summary.error = summary.error.map(|why| format!("{why}\n{error}")),
         }
     }
     summary
@@ -63,7 +63,7 @@ pub async fn apply_run(
                  `cave-host run --from {}`",
                 dir.id
             );
-            journal.record(Event::ApplyRefused { error });
+            journal.record(Event::refusal(error));
             return Ok(journal.summary());
         }
         let failing = again.evidence.map(|it| it.still_failing).unwrap_or_default();
@@ -85,19 +85,23 @@ pub async fn apply_run(
 
 /// With the output of the gate that failed.
 fn failure(again: &Summary) -> Option<String> {
-    let gate = again.gates.last().filter(|gate| !gate.passed);
-    let output = gate.and_then(|it| it.output.split_once('\n')).unwrap_or_default().1;
+    let output = again.failure_details().unwrap_or_default();
     Some(format!("{}\n{}", again.error.as_ref()?, text::clip(output, 2 << 10)).trim_end().into())
 }
 
 /// Why its gates may not hold on the work tree, although they did in the run.
-fn doubt(dir: &RunDir, run: &Summary) -> Option<&'static str> {
-    if run.imported.is_some() {
-        return Some("this run was imported");
+fn doubt(dir: &RunDir, run: &Summary) -> Option<String> {
+    const CHANGED: &str = "your files have changed since this run began";
+    match (dir.began(), &run.base) {
+        _ if run.imported.is_some() => Some("this run was imported".into()),
+        _ if !run.was_tested() => None,
+        (_, Some(_)) => Some("this run worked on a commit, and not on your files".into()),
+        (None, None) => Some(CHANGED.into()),
+        (Some(began), None) => {
+            let changed = text::one_line(&text::list(changed_ambient(&run.workspace, began)), 200);
+            (!changed.is_empty()).then(|| format!("{CHANGED} ({changed})"))
+        }
     }
-    let has_changed = || dir.began().is_none_or(|it| has_changed_ambient(&run.workspace, it));
-    (run.was_tested() && (run.base.is_some() || has_changed()))
-        .then_some("your files have changed since this run began")
 }
 
 /// Doing so twice under one name changes nothing the second time.

@@ -9,10 +9,6 @@ use crate::{
     workspace::{self, Tree},
 };
 
-/// Why a run that has passed was not applied as it ended.
-pub const OUTDATED: &str =
-    "your files have changed since its gates were checked; `cave-host apply` checks them again";
-
 /// Why an imported run is not delivered, whatever its gates say.
 pub const UNSTAGED: &str =
     "its changes are not those that its agents' recorded work comes to, so its journal was altered";
@@ -64,9 +60,7 @@ pub fn apply(dir: &RunDir, journal: &Journal, home: &Home) -> Result<(), String>
     };
     let applied = attempt().map_err(|error| error.to_string());
     tracing::info!(files = changes.len(), applied = applied.is_ok(), "tried to apply the changes");
-    journal.record(
-        applied.clone().map_or_else(|error| Event::ApplyRefused { error }, |()| Event::Applied),
-    );
+    journal.record(applied.clone().map_or_else(Event::refusal, |()| Event::Applied));
     if applied.is_ok() && summary.gates_held {
         let _ = workspace::remove_tree(&dir.additions());
     }

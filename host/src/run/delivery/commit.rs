@@ -34,7 +34,7 @@ pub fn commit(dir: &RunDir, journal: &Journal, checked: &Summary, base: &str, br
             commit,
             evidence: checked.evidence.clone(),
         }),
-        Err(error) => return journal.record(Event::ApplyRefused { error: error.to_string() }),
+        Err(error) => return journal.record(Event::refusal(error)),
     }
     // No gate runs on them again.
     if checked.base.is_some() {

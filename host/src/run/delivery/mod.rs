@@ -5,7 +5,7 @@ mod commit;
 mod undo;
 mod unrecorded;
 
-pub use apply::{OUTDATED, UNSTAGED, apply, check_deliverable, is_staged};
+pub use apply::{UNSTAGED, apply, check_deliverable, is_staged};
 pub use commit::{TRAILER, commit};
 pub use undo::undo_run;
 pub use unrecorded::{INTENTS, recover};

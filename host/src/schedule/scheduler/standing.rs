@@ -12,7 +12,7 @@ impl Scheduler {
     pub fn final_halt(&self, outlook: &Outlook) -> Option<Halt> {
         let halts = outlook.failed.iter().filter_map(|step| self.halts.get(step));
         let is_final = outlook.exhausted.is_some()
-            || halts.clone().any(|halt| matches!(halt, Halt::Rejected(_) | Halt::Paused(_)))
+            || halts.clone().any(|halt| matches!(halt, Halt::Rejected(_) | Halt::Paused(..)))
             || (outlook.ready.is_empty()
                 && outlook.failed.is_empty()
                 && !outlook.missing_flags.is_empty())
@@ -34,7 +34,7 @@ impl Scheduler {
             Some(failure.clone())
         } else if let Some(gate) = &outlook.exhausted {
             Some(Halt::Rejected(format!("{gate}{beside}")))
-        } else if let Some(pause) = halts().find(|halt| matches!(halt, Halt::Paused(_))) {
+        } else if let Some(pause) = halts().find(|halt| matches!(halt, Halt::Paused(..))) {
             Some(pause.clone())
         } else if outlook.is_complete && objections.is_empty() {
             self.unreviewed().map(Halt::Failed)
@@ -45,7 +45,7 @@ impl Scheduler {
         } else {
             let flags: Vec<_> =
                 outlook.missing_flags.iter().map(|flag| format!("--flag {flag}")).collect();
-            Some(Halt::Paused(format!("{}; resume with {}", waits(), flags.join(" or "))))
+            Some(Halt::Paused(format!("{}; resume with {}", waits(), flags.join(" or ")), None))
         }
     }
 

@@ -19,7 +19,7 @@ use crate::{
 pub struct TeamFile {
     /// Checked before the rest is read, since a newer format may have keys that this one lacks.
     #[serde(rename = "format")]
-    _format: Option<u32>,
+    _format: Option<NonZero<u32>>,
     #[serde(default)]
     pub team: TeamTable,
     #[serde(default)]

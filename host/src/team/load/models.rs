@@ -42,6 +42,9 @@ fn model(
     label: &Text,
     table: ModelTable,
 ) -> Option<ModelSpec> {
+    if label.get_ref() == "auto" {
+        loader.warn("`auto` always means the environment's model, so rename [models.auto]".into());
+    }
     let provider = match &table.provider {
         Some(provider) => providers::named(&format!("{provider}/{}", table.name))
             .map_err(|error| loader.problem(provider.span(), "unknown provider", error.to_string()))

@@ -154,8 +154,10 @@ impl Resources {
 
     pub fn schema(&mut self, written: &str) -> Result<Arc<Schema>, String> {
         let read = self.inputs.source(&self.path(written), String::new());
-        let (Source { text, .. }, real) =
-            read.map_err(|error| format!("{error}; it is relative to the team file"))?;
+        let (Source { text, .. }, real) = read.map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => format!("{error}; it is relative to the team file"),
+            _ => error.to_string(),
+        })?;
         // It goes to a model and into errors, so a stranger's team must not name just any file.
         if !self.outside_access.holds(&real) {
             return Err("it is not a file of this repository".into());

@@ -96,10 +96,7 @@ impl Plan {
                     chosen => chosen?,
                 },
             };
-            check_api(agent, &spec)?;
-            if team.budget.usd.or(agent.budget.usd).is_some() && spec.price.is_none() {
-                return Err(NoModel::Unpriced(spec.label));
-            }
+            check_fit(team, agent, &spec)?;
             let label = spec.label.clone();
             address::follow(&mut spec, |name| std::env::var(name).ok())?;
             if let Some(variable) = spec.moved_by {
@@ -166,18 +163,23 @@ impl Plan {
         fixed.collect()
     }
 
-    /// Refuses a preset whose model, as the team files settle it, speaks another API.
+    /// Refuses a model that the team files settle, and that no run could use.
     pub fn check_fixed_models(&self) -> Result<(), NoModel> {
         let models = self.fixed_models();
-        let mut fixed = self.all_agents().filter_map(|it| Some((it, models.get(&it.name)?)));
-        fixed.try_for_each(|(agent, spec)| check_api(agent, spec))
+        self.agents_in_teams().try_for_each(|(team, agent)| {
+            models.get(&agent.name).map_or(Ok(()), |spec| check_fit(team, agent, spec))
+        })
     }
 }
 
-fn check_api(agent: &Agent, spec: &ModelSpec) -> Result<(), NoModel> {
+fn check_fit(team: &Plan, agent: &Agent, spec: &ModelSpec) -> Result<(), NoModel> {
+    let label = spec.label.clone();
     match agent.program().and_then(Program::preset) {
         Some(preset) if preset.api != spec.api => {
-            Err(NoModel::Unsuited { agent: agent.name.clone(), preset, label: spec.label.clone() })
+            Err(NoModel::Unsuited { agent: agent.name.clone(), preset, label })
+        }
+        _ if team.budget.usd.or(agent.budget.usd).is_some() && spec.price.is_none() => {
+            Err(NoModel::Unpriced(label))
         }
         _ => Ok(()),
     }

@@ -94,7 +94,7 @@ impl ToolContext {
     pub fn pause_for(&self, question: Question) -> Halt {
         let why = format!("it {question}");
         self.log.record(Event::Asked(question));
-        Halt::Paused(why)
+        Halt::Paused(why, None)
     }
 
     /// As components' imports reach it.

@@ -128,7 +128,8 @@ impl McpSource {
 
         let (result, changes) =
             connection.call(http, context.view().tree(), &wanted.name, input).await?;
-        let found = changes.into_iter().map(|(path, file)| match file {
+        let result = access.noting_dropped(&changes.dropped, result);
+        let found = changes.files.into_iter().map(|(path, file)| match file {
             Some((bytes, executable)) => Found::File { path, bytes, executable },
             None => Found::Deleted(path),
         });
@@ -177,7 +178,7 @@ impl McpSource {
 
 /// A name that every provider takes.
 fn plain(name: &str) -> String {
-    let plain = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+    let plain = text::plain_name(name);
     match plain.len() {
         ..=64 => plain,
         _ => format!("{plain:.55}_{:.8}", Sha256::of(name).to_string()),

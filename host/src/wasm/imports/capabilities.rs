@@ -17,7 +17,7 @@ use crate::{
         limits,
         wit::{Effect, Error},
     },
-    workspace::AccessError,
+    workspace::{AccessError, LentChanges},
 };
 
 /// How much a model is told of the changes that were denied, and of those that were dropped.
@@ -135,8 +135,8 @@ impl Access {
         let (Some(scratch), Some(files)) = (scratch, &self.capabilities.files) else {
             return result;
         };
-        let changes = wasi::take_changes(scratch, files.view().tree()).await;
-        let (changes, dropped) =
+        let changes = wasi::take_changes(scratch).await;
+        let LentChanges { files: changes, dropped } =
             changes.map_err(|error| format!("none of its changes was kept: {error}"))?;
         if changes.len() > limits::WRITES as usize {
             let why = format!("one call may change {} files, so none was kept", limits::WRITES);
@@ -163,7 +163,8 @@ impl Access {
         }
     }
 
-    fn noting_dropped(
+    /// Tells the model and the journal of what a call made that is not kept.
+    pub fn noting_dropped(
         &self,
         dropped: &[String],
         result: Result<String, String>,

@@ -1,26 +1,57 @@
 //! Whether a workspace is still as it was, long after its copy has gone.
 
-use std::{fs::Metadata, path::Path, time::SystemTime};
+use std::{collections::BTreeSet, fs::Metadata, io, path::Path, time::SystemTime};
 
-use ignore::WalkBuilder;
+use super::ignores::Ignores;
+use crate::{
+    base::RelPath,
+    workspace::{
+        access::is_reserved,
+        disk::sys,
+        git::{Checkout, Tracked, find_ambient_top},
+    },
+};
 
-use crate::workspace::git::{Tracked, find_ambient_top, is_ignored_ambient};
-
-/// Whether a file or a folder that is tracked or not ignored has been touched since. One whose time
-/// cannot be read has.
-pub fn has_changed_ambient(root: &Path, since: SystemTime) -> bool {
-    // As at staging, rules from above count only within a repository that does not ignore `root`.
-    let is_in_repository = find_ambient_top(root).is_some() && !is_ignored_ambient(root);
-    let mut walk = WalkBuilder::new(root);
-    walk.hidden(false).ignore(false).parents(is_in_repository).require_git(is_in_repository);
-    walk.filter_entry(|it| ![".git", ".cave"].iter().any(|name| it.file_name() == *name));
-    let is_new =
-        |found: Option<Metadata>| found.and_then(|it| touched(&it)).is_none_or(|time| time > since);
+/// What would be staged and has been touched since, or has a time that cannot be read. A folder stands
+/// for a file that it has lost, unless something else in it is listed.
+pub fn changed_ambient(root: &Path, since: SystemTime) -> Vec<RelPath> {
     // A deletion shows in the nearest folder that is left.
-    let nearest =
-        |path: &str| root.join(path).ancestors().find_map(|it| it.symlink_metadata().ok());
-    walk.build().flatten().any(|it| is_new(it.metadata().ok()))
-        || Tracked::from_ambient_git(root).is_ok_and(|all| all.paths().map(nearest).any(is_new))
+    let is_new = |path: &RelPath| {
+        let nearest = root.join(path).ancestors().find_map(|it| it.symlink_metadata().ok());
+        nearest.and_then(|it| touched(&it)).is_none_or(|time| time > since)
+    };
+    let Ok(mut paths) = not_ignored(root) else { return vec![RelPath::root()] };
+    let tracked = Tracked::from_ambient_git(root).unwrap_or_default();
+    paths.extend(tracked.paths().flat_map(RelPath::new));
+    paths.retain(is_new);
+    let folders = BTreeSet::from_iter(paths.iter().filter_map(RelPath::parent));
+    paths.difference(&folders).cloned().collect()
+}
+
+fn not_ignored(root: &Path) -> io::Result<BTreeSet<RelPath>> {
+    let checkout = find_ambient_top(root).map(Checkout::from_ambient_git).unwrap_or_default();
+    let mut folders = vec![(RelPath::root(), Ignores::from_ambient_files(root, checkout)?)];
+    let mut found = BTreeSet::from([RelPath::root()]);
+    while let Some((folder, outer)) = folders.pop() {
+        // Such a folder is not staged either.
+        let Ok(dir) = sys::open_ambient_dir(&root.join(&folder)) else { continue };
+        let Ok(entries) = dir.entries().and_then(Iterator::collect::<io::Result<Vec<_>>>) else {
+            continue;
+        };
+        let ignores = outer.entering(root, &folder, &dir, &entries)?;
+        for entry in entries {
+            let name = entry.file_name();
+            let Ok(path) = folder.join(&name.to_string_lossy()) else { continue };
+            let is_dir = sys::entry_type(&entry)?.is_dir();
+            if !is_reserved(&name.to_string_lossy())
+                && !ignores.leave_out(&path, is_dir, &dir, &name)
+            {
+                folders.extend(is_dir.then(|| (path.clone(), ignores.clone())));
+                found.insert(path);
+            }
+        }
+    }
+    Ok(found)
 }
 
 /// Unlike the time of its last write, no program can set this back.

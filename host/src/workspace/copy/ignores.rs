@@ -1,6 +1,7 @@
 //! Ignore rules, read once at staging so that no agent can change them.
 
 use std::{
+    ffi::OsStr,
     fs,
     io::{self, Read},
     iter,
@@ -8,9 +9,13 @@ use std::{
     sync::Arc,
 };
 
+use cap_std::fs::{Dir, DirEntry};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::{base::RelPath, workspace::git};
+use crate::{
+    base::RelPath,
+    workspace::{disk::sys, git},
+};
 
 /// Caches that no one means to hand over, unless a `.gitignore` says otherwise.
 const BUILT_IN: &str = "\
@@ -22,6 +27,9 @@ __pycache__/
 .venv/
 node_modules/
 ";
+
+/// A folder that holds one of these says of itself that a tool made it.
+const GENERATED_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 /// What follows `.env.` in the name of a file that holds placeholders.
 const ENV_TEMPLATES: [&str; 3] = ["example", "sample", "template"];
@@ -69,8 +77,34 @@ impl Ignores {
         if rules.ignore_workspace(&git::prefix(top, root)) { alone() } else { Ok(rules) }
     }
 
+    /// The rules in `folder`, which is open as `dir` and holds `entries`, where these are its parent's.
+    pub fn entering(
+        self,
+        root: &Path,
+        folder: &RelPath,
+        dir: &Dir,
+        entries: &[DirEntry],
+    ) -> io::Result<Self> {
+        let (entry, real) =
+            (|name| entries.iter().find(|it| it.file_name() == name), root.join(folder));
+        let is_repository = !folder.is_root()
+            && entry(".git").is_some()
+            && git::find_ambient_top(&real) == Some(&real);
+        let outer = if is_repository { Self::from_ambient_inner(root, folder)? } else { self };
+        match entry(".gitignore").is_some_and(|it| sys::entry_type(it).is_ok_and(|it| it.is_file()))
+        {
+            true => outer.with_nested(folder, sys::open_file(dir, ".gitignore")?.0),
+            false => Ok(outer),
+        }
+    }
+
+    /// Whether `path`, which is `name` in their open folder `dir`, is staged only if it is tracked.
+    pub fn leave_out(&self, path: &RelPath, is_dir: bool, dir: &Dir, name: &OsStr) -> bool {
+        self.verdict(path.as_str(), is_dir).unwrap_or_else(|| is_dir && is_generated(dir, name))
+    }
+
     /// The rules at the top of a repository inside the workspace, which no outer rule reaches.
-    pub fn from_ambient_inner(root: &Path, folder: &RelPath) -> io::Result<Self> {
+    fn from_ambient_inner(root: &Path, folder: &RelPath) -> io::Result<Self> {
         let top = root.join(folder);
         let files = git::find_ambient_global_ignores(&top)
             .into_iter()
@@ -88,7 +122,7 @@ impl Ignores {
     }
 
     /// These rules under the `.gitignore` of `folder`.
-    pub fn with_nested(&self, folder: &RelPath, file: impl Read) -> io::Result<Self> {
+    fn with_nested(&self, folder: &RelPath, file: impl Read) -> io::Result<Self> {
         let length = if folder.is_root() { 0 } else { folder.as_str().len() + 1 };
         self.with(file, Origin::Inside(length))
     }
@@ -163,6 +197,11 @@ impl Layer {
         let found = self.rules.matched(path, is_dir);
         (!found.is_none()).then(|| found.is_ignore())
     }
+}
+
+fn is_generated(parent: &Dir, folder: &OsStr) -> bool {
+    GENERATED_MARKERS.iter().any(|marker| parent.is_file(Path::new(folder).join(marker)))
+        || folder == "target" && parent.is_file("Cargo.toml")
 }
 
 fn is_env_file(path: &str) -> bool {

@@ -9,7 +9,7 @@ mod rewind;
 mod rules;
 mod scan;
 
-pub use changed::has_changed_ambient;
+pub use changed::changed_ambient;
 pub use error::StageError;
 pub use index::{Base, Node, Omission, below, clashing};
 pub use rewind::Rewind;

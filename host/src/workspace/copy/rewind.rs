@@ -5,7 +5,10 @@ use std::{collections::BTreeSet, io, iter, path::Path, sync::OnceLock, time::Sys
 
 use cap_std::fs::Dir;
 
-use super::index::{BaseFile, Folder, Index, Node, Omission, below};
+use super::{
+    index::{BaseFile, Folder, Index, Node, Omission, below},
+    scan::retarget_ambient_link,
+};
 use crate::{
     base::{RelPath, Scope},
     workspace::{
@@ -60,7 +63,7 @@ impl Rewind<'_> {
 
         let listed: String = differing.iter().map(|path| format!("{path}\0")).collect();
         git.run(&["checkout-index", "--force", "-z", "--stdin"], listed.as_bytes())?;
-        differing.iter().try_for_each(|path| self.add(path))
+        differing.iter().try_for_each(|path| self.add(path, root))
     }
 
     /// With each folder above it that is then empty.
@@ -81,7 +84,7 @@ impl Rewind<'_> {
     }
 
     /// Indexes a file that git has written, and any folders that it made on the way.
-    fn add(&mut self, file: &RelPath) -> io::Result<()> {
+    fn add(&mut self, file: &RelPath, root: &Path) -> io::Result<()> {
         let way: Vec<_> = iter::successors(Some(file.clone()), RelPath::parent).collect();
         for pair in way.windows(2).rev() {
             let [path, parent] = [&pair[0], &pair[1]];
@@ -106,7 +109,13 @@ impl Rewind<'_> {
                     ignores,
                 })
             } else if self.copy.symlink_metadata(path)?.is_symlink() {
-                Node::Link(self.copy.read_link_contents(path)?)
+                let mut target = self.copy.read_link_contents(path)?;
+                if let Some(inside) = retarget_ambient_link(root, parent, &target) {
+                    self.copy.remove_file(path)?;
+                    sys::create_link(self.copy, path, &inside)?;
+                    target = inside;
+                }
+                Node::Link(target)
             } else {
                 let (_, found) = sys::open_file(self.copy, path)?;
                 Node::File(BaseFile {

@@ -20,15 +20,12 @@ use crate::{
     workspace::{
         access::is_reserved,
         disk::sys,
-        git::{Checkout, Tracked, find_ambient_top},
+        git::{Checkout, Tracked},
     },
 };
 
 /// Threads that create files in one folder wait on its lock, so only a large one is shared out.
 pub const FILES_PER_TASK: usize = 256;
-
-/// A folder that holds one of these says of itself that a tool made it.
-const GENERATED_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 /// Copies `root` into `copy`, the open folder at `copy_path`. Also returns warnings.
 pub fn copy_ambient_workspace(
@@ -123,21 +120,9 @@ impl Scan<'_> {
         let entries: Vec<DirEntry> =
             from.entries().and_then(Iterator::collect).map_err(failed(&job.path))?;
 
-        let real = self.root.join(&job.path);
-        if !job.path.is_root()
-            && entries.iter().any(|entry| entry.file_name() == ".git")
-            && find_ambient_top(&real) == Some(&real)
-        {
-            job.ignores = Ignores::from_ambient_inner(self.root, &job.path)
-                .map_err(|source| StageError::Ignores { folder: job.path.clone(), source })?;
-        }
         // Going on without the rules would stage the very secrets that they name.
-        let rules = entries.iter().find(|entry| entry.file_name() == ".gitignore");
-        if rules.is_some_and(|entry| sys::entry_type(entry).is_ok_and(|found| found.is_file())) {
-            job.ignores = sys::open_file(&from, ".gitignore")
-                .and_then(|(file, _)| job.ignores.with_nested(&job.path, file))
-                .map_err(|source| StageError::Ignores { folder: job.path.clone(), source })?;
-        }
+        job.ignores = (job.ignores.entering(self.root, &job.path, &from, &entries))
+            .map_err(|source| StageError::Ignores { folder: job.path.clone(), source })?;
 
         let outcomes = entries.par_iter().with_min_len(FILES_PER_TASK).map(|entry| {
             let name = entry.file_name();
@@ -188,9 +173,7 @@ impl Scan<'_> {
         if self.hide.contains(path) || is_dir && shut() {
             return Ok(Outcome::Omitted(Omission::Hidden));
         }
-        let ignored = job.ignored
-            || (job.ignores.verdict(path.as_str(), is_dir))
-                .unwrap_or_else(|| is_dir && is_generated(from, &name));
+        let ignored = job.ignored || job.ignores.leave_out(path, is_dir, from, &name);
         if ignored && !self.tracked.holds(path, is_dir) {
             return Ok(Outcome::Omitted(Omission::Ignored));
         }
@@ -291,9 +274,4 @@ fn unusable(error: io::Error) -> io::Result<Outcome> {
         PermissionDenied | NotFound | InvalidInput => Ok(Outcome::Unusable(error)),
         _ => Err(error),
     }
-}
-
-fn is_generated(parent: &Dir, folder: &OsStr) -> bool {
-    GENERATED_MARKERS.iter().any(|marker| parent.is_file(Path::new(folder).join(marker)))
-        || folder == "target" && parent.is_file("Cargo.toml")
 }

@@ -62,6 +62,11 @@ pub fn tip_of(workspace: &Path, name: &str) -> Result<String, BranchError> {
     Plumbing::in_ambient(workspace)?.line(&tip, b"").map_err(|_| BranchError::Gone(name.into()))
 }
 
+/// Git keeps `a/b` in a folder, which leaves no room for `a`.
+pub fn branches_clash(one: &str, other: &str) -> bool {
+    Path::new(one).starts_with(other) || Path::new(other).starts_with(one)
+}
+
 impl NextCommit {
     pub fn on(workspace: &Path, name: &str, parent: &str) -> Result<Self, BranchError> {
         let git =
@@ -75,10 +80,7 @@ impl NextCommit {
         {
             return Err(BranchError::Name(name.into()));
         }
-        // Git keeps `a/b` in a folder, which leaves no room for `a`.
-        let clashes =
-            |other: &&str| Path::new(other).starts_with(name) || Path::new(name).starts_with(other);
-        let clash = branches.lines().find(clashes);
+        let clash = branches.lines().find(|other| branches_clash(name, other));
         if let Some(other) = clash
             .filter(|it| *it != name || tip_of(workspace, name).ok().as_deref() != Some(parent))
         {

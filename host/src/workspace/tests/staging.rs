@@ -227,7 +227,7 @@ fn is_noticed(fixture: &Fixture, root: &Path, path: &str) -> bool {
     // The kernel's stamps lag behind the clock.
     thread::sleep(Duration::from_millis(50));
     fixture.put(path, "edited");
-    has_changed_ambient(root, since)
+    !changed_ambient(root, since).is_empty()
 }
 
 #[test]

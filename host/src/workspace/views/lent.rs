@@ -29,12 +29,22 @@ pub struct LentFolder {
     placed: HashMap<RelPath, Stamp>,
     /// What the program has made of the others, when they were last read.
     touched: BTreeMap<RelPath, Option<FileState>>,
+    /// The links and ignored paths that were there then. None of those is lent.
+    strays: BTreeMap<RelPath, &'static str>,
 }
 
 type Stamp = (u64, Option<SystemTime>, bool);
 
-/// A file's bytes and whether it is executable, or `None` if it is gone.
-pub type LentChange = (RelPath, Option<(Vec<u8>, bool)>);
+#[derive(Default)]
+pub struct LentChanges {
+    /// Deletions come first.
+    pub files: Vec<(RelPath, Option<LentFile>)>,
+    /// In words, what the program has made that is never kept.
+    pub dropped: Vec<String>,
+}
+
+/// Its bytes, and whether it is executable.
+type LentFile = (Vec<u8>, bool);
 
 impl LentFolder {
     /// `path` is made anew.
@@ -48,7 +58,14 @@ impl LentFolder {
         let placed =
             files.into_par_iter().map(|file| Ok((file.clone(), place(&tree, &file, &dir)?)));
         let placed = placed.collect::<io::Result<_>>()?;
-        Ok(Self { dir, granted, shown: tree, placed, touched: BTreeMap::new() })
+        Ok(Self {
+            dir,
+            granted,
+            shown: tree,
+            placed,
+            touched: BTreeMap::new(),
+            strays: BTreeMap::new(),
+        })
     }
 
     /// Makes it what `tree` is, which undoes those of the program's changes that were not taken.
@@ -76,40 +93,69 @@ impl LentFolder {
         Ok(())
     }
 
-    /// How its regular files differ from the tree that was last shown, deletions first. Ignored
-    /// ones are left alone.
-    pub fn changes(&mut self) -> io::Result<Vec<LentChange>> {
+    /// How its regular files differ from the tree that was last shown. Links and ignored paths are
+    /// left alone, and named the first time that they are seen.
+    pub fn changes(&mut self) -> io::Result<LentChanges> {
         let known = self.touched.iter().filter_map(|(path, state)| state.map(|_| path));
         let mut gone = BTreeSet::from_iter(self.placed.keys().chain(known).cloned());
-        let (mut written, mut room, mut folders) = (Vec::new(), MAX_BYTES, vec![RelPath::root()]);
-        while let Some(folder) = folders.pop() {
-            let dir = self.dir.open_dir(Path::new(".").join(&folder))?;
-            for entry in dir.entries()? {
-                let (name, metadata) = entry.and_then(|it| Ok((it.file_name(), it.metadata()?)))?;
-                let path = name.to_str().and_then(|name| folder.join(name).ok());
-                let Some(path) = path.filter(|it| !self.shown.is_ignored(it, metadata.is_dir()))
-                else {
-                    continue;
-                };
-                folders.extend(metadata.is_dir().then(|| path.clone()));
-                if !metadata.is_file() || (gone.remove(&path) && self.is_placed(&path, &metadata)) {
-                    continue;
-                }
-                let (file, mut bytes) = (sys::open_file(&dir, &name)?.0, Vec::new());
-                let size = file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64;
-                if size > room.min(MAX_FILE_BYTES) || written.len() == MAX_FILES {
-                    return Err(io::Error::other(format!("it wrote too much, at `{path}`")));
-                }
-                room -= size;
-                let state = FileState { hash: Sha256::of(&bytes), executable: stamp(&metadata).2 };
-                self.note(&path, Some(state));
-                if self.shown.file(&path)? != Some(state) {
-                    written.push((path, Some((bytes, state.executable))));
-                }
+        let (mut written, mut room, old_strays) = (Vec::new(), MAX_BYTES, self.strays.clone());
+        for (path, metadata) in self.survey()? {
+            if gone.remove(&path) && self.is_placed(&path, &metadata) {
+                continue;
+            }
+            let folder = self.folder(&path.parent().unwrap_or_default())?;
+            let (file, _) = sys::open_file(&folder, path.file_name().unwrap_or_default())?;
+            let mut bytes = Vec::new();
+            let size = file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64;
+            if size > room.min(MAX_FILE_BYTES) || written.len() == MAX_FILES {
+                return Err(io::Error::other(format!("it wrote too much, at `{path}`")));
+            }
+            room -= size;
+            let state = FileState { hash: Sha256::of(&bytes), executable: stamp(&metadata).2 };
+            self.note(&path, Some(state));
+            if self.shown.file(&path)? != Some(state) {
+                written.push((path, Some((bytes, state.executable))));
             }
         }
         gone.iter().for_each(|path| self.note(path, None));
-        Ok(gone.into_iter().map(|path| (path, None)).chain(written).collect())
+        let new_strays = self.strays.iter().filter(|(path, _)| !old_strays.contains_key(*path));
+        Ok(LentChanges {
+            files: gone.into_iter().map(|path| (path, None)).chain(written).collect(),
+            dropped: new_strays.map(|(path, why)| format!("`{path}`: {why}")).collect(),
+        })
+    }
+
+    /// The links and ignored paths that are there now, such as the sandbox's own, will never be named.
+    pub fn overlook_strays(&mut self) -> io::Result<()> {
+        self.survey().map(drop)
+    }
+
+    /// Lists its regular files, and notes the strays.
+    fn survey(&mut self) -> io::Result<Vec<(RelPath, Metadata)>> {
+        let (mut files, mut folders) = (Vec::new(), vec![RelPath::root()]);
+        self.strays.clear();
+        while let Some(folder) = folders.pop() {
+            for entry in self.folder(&folder)?.entries()? {
+                let (name, metadata) = entry.and_then(|it| Ok((it.file_name(), it.metadata()?)))?;
+                let Some(path) = name.to_str().and_then(|name| folder.join(name).ok()) else {
+                    continue;
+                };
+                if self.shown.is_ignored(&path, metadata.is_dir()) {
+                    self.strays.insert(path, "it is ignored");
+                } else if metadata.is_symlink() {
+                    self.strays.insert(path, "links are not kept");
+                } else if metadata.is_dir() {
+                    folders.push(path);
+                } else if metadata.is_file() {
+                    files.push((path, metadata));
+                }
+            }
+        }
+        Ok(files)
+    }
+
+    fn folder(&self, path: &RelPath) -> io::Result<Dir> {
+        self.dir.open_dir(Path::new(".").join(path))
     }
 
     fn is_placed(&self, path: &RelPath, metadata: &Metadata) -> bool {

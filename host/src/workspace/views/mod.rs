@@ -8,7 +8,7 @@ mod view;
 
 pub use claims::Claims;
 pub use closed::{Closed, Part};
-pub use lent::{LentChange, LentFolder};
+pub use lent::{LentChanges, LentFolder};
 pub use shared::Shared;
 pub use view::View;
 #[cfg(all(test, unix))]

@@ -1,7 +1,7 @@
 //! Adding a package with uv or pip. It goes into a folder of its own, on `PYTHONPATH`, with the
 //! versions of what is installed already.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
@@ -114,25 +114,41 @@ fn requirement(Package { name, version, .. }: &Package) -> String {
     }
 }
 
-/// With no version asked for, the one that was installed is the least.
-fn listed(package: &Package, dir: &Path) -> String {
+/// With no version asked for, the one that was installed is the least. It keeps the extras of the `old`
+/// lines about it, but not their markers, since the code that passed may need it everywhere.
+fn listed<'a>(package: &'a Package, dir: &Path, old: impl Iterator<Item = &'a str>) -> String {
     let mut all = Root(dir).names("python").into_iter();
     let version = all.find_map(|name| {
         let (name, version) = name.strip_suffix(".dist-info")?.rsplit_once('-')?;
         (folded(name) == package.plain_name()).then(|| format!(">={version}"))
     });
-    requirement(&Package { version: package.version.clone().or(version), ..package.clone() })
+    let lines = old.filter(|line| is_about(package, line)).chain([&*package.name]);
+    let extras = Vec::from_iter(BTreeSet::from_iter(lines.flat_map(extras))).join(",");
+    let name = match split_name(&package.name).0 {
+        name if extras.is_empty() => name.into(),
+        name => format!("{name}[{extras}]"),
+    };
+    requirement(&Package { name, version: package.version.clone().or(version), ..package.clone() })
+}
+
+fn split_name(requirement: &str) -> (&str, &str) {
+    let requirement = requirement.trim();
+    let end = requirement.find(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
+    requirement.split_at(end.unwrap_or(requirement.len()))
+}
+
+fn extras(requirement: &str) -> impl Iterator<Item = &str> {
+    let list = split_name(requirement).1.trim_start().strip_prefix('[');
+    list.and_then(|it| it.split_once(']')).into_iter().flat_map(|it| it.0.split(',')).map(str::trim)
 }
 
 fn is_about(package: &Package, requirement: &str) -> bool {
-    let name =
-        requirement.trim().split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).next();
-    folded(name.unwrap_or_default()) == package.plain_name()
+    folded(split_name(requirement).0) == package.plain_name()
 }
 
 fn add_line(old: &str, package: &Package, dir: &Path) -> Result<String, String> {
     let end = if old.contains("\r\n") { "\r\n" } else { "\n" };
-    let (new, mut is_continued) = (listed(package, dir), false);
+    let (new, mut is_continued) = (listed(package, dir, old.lines()), false);
     let kept = old.lines().filter(|line| {
         let is_its = is_continued || is_about(package, line);
         is_continued = is_its && line.ends_with('\\');
@@ -153,8 +169,11 @@ fn add_to_project(old: &str, package: &Package, dir: &Path) -> Result<String, St
     // On a line of its own, if the others are.
     let last = list.iter().last().and_then(|last| last.decor().prefix()?.as_str());
     let indent = last.and_then(|before| before.rfind('\n').map(|at| before[at..].to_owned()));
-    let old_place = list.iter().position(|it| it.as_str().is_some_and(|it| is_about(package, it)));
-    let entry = toml_edit::Value::from(listed(package, dir));
+    let entry =
+        toml_edit::Value::from(listed(package, dir, list.iter().filter_map(|it| it.as_str())));
+    let is_its = |entry: &toml_edit::Value| entry.as_str().is_some_and(|it| is_about(package, it));
+    let (old_place, mut is_first) = (list.iter().position(is_its), true);
+    list.retain(|entry| !is_its(entry) || std::mem::take(&mut is_first));
     match (old_place, indent) {
         (Some(at), _) => drop(list.replace(at, entry)),
         (None, Some(indent)) => list.push_formatted(entry.decorated(indent, "")),
@@ -178,5 +197,15 @@ mod tests {
             add_line("new-one \\\r\n  --hash=a\r\nnew-ones", &package, "".as_ref()).unwrap(),
             "new-ones\r\nNew_One==2\r\n"
         );
+    }
+
+    #[test]
+    fn a_package_that_is_listed_again_keeps_its_extras_and_holds_everywhere() {
+        let package = Package::new("a".into(), Some("2".into()), false).unwrap();
+        let old = ["a[x, y]<1; os_name == 'nt'", "b[z]", "A [y]; os_name != 'nt'"];
+        assert_eq!(add_line(&old.join("\n"), &package, "".as_ref()).unwrap(), "b[z]\na[x,y]==2\n");
+        let project = |list: &[&str]| format!("[project]\ndependencies = {list:?}\n");
+        let new = add_to_project(&project(&old), &package, "".as_ref()).unwrap();
+        assert_eq!(new, project(&["a[x,y]==2", "b[z]"]));
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    io,
     ops::Range,
     path::{Path, PathBuf},
     sync::{Arc, atomic::Ordering},
@@ -62,7 +63,10 @@ impl<'a> NestedTeams<'a> {
                 (saved.file.clone(), Some(saved))
             }
         };
-        let unreadable = |error| fault(&error, "relative to the team file");
+        let unreadable = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => fault(&error, "relative to the team file"),
+            _ => fault(&error, ""),
+        };
         // A replay has the stored text, and may have no folder.
         let file = placed(&path).or_else(|_| std::path::absolute(&path)).map_err(unreadable)?;
         let shown = file.strip_prefix(&bounds.workspace).unwrap_or(&file).display().to_string();

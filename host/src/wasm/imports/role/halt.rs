@@ -1,6 +1,6 @@
 //! How the host stops a role.
 
-use crate::wasm::failure::Failure;
+use crate::{journal::Limit, wasm::failure::Failure};
 
 /// Why an assignment ends without passing. The role is stopped, so it cannot overlook this.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -9,7 +9,7 @@ pub enum Halt {
     Failed(String),
     /// The run cannot go on without the user.
     #[error("{0}")]
-    Paused(String),
+    Paused(String, Option<Limit>),
     /// A review asks for revision, in this report.
     #[error("{0}")]
     Objected(String),

@@ -12,9 +12,8 @@ use parking_lot::Mutex;
 use tempfile::TempDir;
 
 use crate::{
-    base::RelPath,
     wasm::{failure::Failure, limits},
-    workspace::{LentFolder, Tree},
+    workspace::LentFolder,
 };
 
 /// The folders of calls that left nothing. Making and removing one costs more than a small program's call.
@@ -71,27 +70,6 @@ impl Scratch {
         self.lent = Some(create(&path)?);
         self.given = self.measure((u64::MAX, usize::MAX)).map_err(io::Error::other)?;
         Ok(path)
-    }
-
-    /// The links and ignored paths in the lent folder, each with why it is not kept. None of those is
-    /// lent, so the call made them all.
-    pub(super) fn dropped(&self, tree: &Tree) -> io::Result<Vec<String>> {
-        let (mut dropped, mut folders) = (Vec::new(), vec![RelPath::root()]);
-        while let Some(folder) = folders.pop() {
-            for entry in fs::read_dir(self.lent_path().join(&folder))? {
-                let (name, kind) = entry.and_then(|it| Ok((it.file_name(), it.file_type()?)))?;
-                let Ok(path) = folder.join(&name.to_string_lossy()) else { continue };
-                if tree.is_ignored(&path, kind.is_dir()) {
-                    dropped.push(format!("`{path}`: it is ignored"));
-                } else if kind.is_symlink() {
-                    dropped.push(format!("`{path}`: links are not kept"));
-                } else if kind.is_dir() {
-                    folders.push(path);
-                }
-            }
-        }
-        dropped.sort();
-        Ok(dropped)
     }
 
     /// Measures the folders at most once an epoch, and for at most a fifth of the time.

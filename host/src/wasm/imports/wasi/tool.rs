@@ -8,7 +8,7 @@ use super::{Folders, Scratch};
 use crate::{
     base::{RelPath, Scope, blocking},
     wasm::wit::Effect,
-    workspace::{Kind, LentChange, LentFolder, Tree},
+    workspace::{Kind, LentChanges, LentFolder, Tree},
 };
 
 /// For `host` mode: the user's files, network and environment.
@@ -65,15 +65,13 @@ pub async fn rooted_wasi(
     with_tmp(wasi, scratch)
 }
 
-/// What a call did to its copy of `tree`, and in words what it made there that is never kept.
-pub async fn take_changes(
-    mut scratch: Scratch,
-    tree: Tree,
-) -> io::Result<(Vec<LentChange>, Vec<String>)> {
-    match scratch.lent.take() {
-        Some(mut lent) => blocking(move || Ok((lent.changes()?, scratch.dropped(&tree)?))).await,
-        None => Ok(Default::default()),
+/// What a call did to its copy of the files.
+pub async fn take_changes(mut scratch: Scratch) -> io::Result<LentChanges> {
+    if scratch.lent.is_none() {
+        return Ok(LentChanges::default());
     }
+    blocking(move || scratch.lent.as_mut().map_or(Ok(Default::default()), LentFolder::changes))
+        .await
 }
 
 fn with_tmp(mut wasi: WasiCtxBuilder, scratch: Scratch) -> io::Result<(WasiCtxBuilder, Scratch)> {
