@@ -101,11 +101,6 @@ runs:
         CAVE_BRANCH: ${{ steps.team.outputs.branch }}
         CAVE_BODY: ${{ steps.team.outputs.body }}
       run: |
-        # GitHub takes 65,536 characters. Only whole lines are kept, so no code block loses its start.
-        if (($(wc -c <"$CAVE_BODY") > 65000)); then
-          kept=$(head -c 64000 "$CAVE_BODY" | sed '$d')
-          printf '%s\n\n%s\n' "*This description was too long, and its end is cut.*" "$kept" >"$CAVE_BODY"
-        fi
         title=$(git log -1 --format=%s "refs/heads/$CAVE_BRANCH")
         git -c credential.helper= -c 'credential.helper=!gh auth git-credential' \
           push --no-verify origin "refs/heads/$CAVE_BRANCH"

@@ -104,8 +104,9 @@ fn a_slip_in_any_task_costs_nothing() {
     for (key, value, says) in [
         ("id", json!("a"), "two tasks have the id `a`"),
         ("branch", json!("cave/a/b"), "clashes with"),
-        ("id", json!("two words"), "git takes no branch of the name `cave/two words`"),
-        ("branch", json!("a..b"), "git takes no branch of the name `a..b`"),
+        ("id", json!("two words"), "`cave/two words` cannot name a branch"),
+        ("id", json!("a\u{a0}"), "cannot name a branch"),
+        ("branch", json!("a..b"), "`a..b` cannot name a branch"),
         ("task", json!(" "), "this task is empty"),
         ("script", json!("none.toml"), "cannot read `none.toml`"),
         ("tusk", json!(""), "did you mean `task`?"),
@@ -147,4 +148,14 @@ fn a_spent_cap_is_not_called_the_teams_budget() {
     out.assert_code(4)
         .assert_says("the cap of 10 tokens on all runs together is spent")
         .assert_says("Run the batch again to go on.");
+}
+
+#[test]
+fn what_its_runs_warn_of_is_shown_once() {
+    let project = with_tasks([task("a", "0s"), task("b", "0s")]).file("AGENTS.md", b"caf\xe9");
+    project.sh("git add AGENTS.md; git commit -qm rules");
+    assert_eq!(
+        batch(&project, &[]).assert_code(0).stderr.matches("`AGENTS.md` as Latin-1").count(),
+        1
+    );
 }

@@ -51,6 +51,10 @@ fn what_cannot_be_a_team_file_is_refused_quickly() {
         ("[agents.a]\nrole = 'qa'\u{202f}".into(), "U+202F, is not a plain space"),
         ("[agents.a]\n\u{a0}\u{a0}role = 'qa'".into(), "U+00A0, is not a plain space"),
         ("[agents.a]\nrole = “qa”".into(), "is a curly quote"),
+        ("[team]\ntask = “One, two.”".into(), "is a curly quote"),
+        ("[team]\nflow = \"a”".into(), "is a curly quote"),
+        ("[team]\nname = “a”\nhide = [“a b”, “c”]".into(), "team.toml:2:8"),
+        ("\u{a0}\n[agents.a]".into(), "is not a plain space"),
         ("[agents.a]\u{200b}".into(), "U+200B, is invisible"),
         ("agents.a.tools = ['add_dependency']".into(), "add a [registries] table"),
         (format!("x = {}", "[".repeat(100_000)).into(), "team.toml:1"),
@@ -117,7 +121,11 @@ fn a_script_with_crlf_says_the_same() {
 }
 
 #[test]
-fn a_model_called_auto_is_pointed_out() {
-    let project = Project::new().team("[agents.a]\n[models.auto]\nprovider = 'openai'\nname = 'm'");
-    project.cave(["check"]).output().assert_code(0).assert_says("rename [models.auto]");
+fn what_is_valid_but_hardly_meant_is_pointed_out() {
+    for (team, says) in [
+        ("[agents.a]\n[models.auto]\nprovider = 'openai'\nname = 'm'", "rename [models.auto]"),
+        (r"agents.a.scope = ['tests\**']", "write `/` between folders"),
+    ] {
+        Project::new().team(team).cave(["check"]).output().assert_code(0).assert_says(says);
+    }
 }

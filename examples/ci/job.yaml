@@ -4,7 +4,7 @@
 #   kubectl create secret generic cave-host --from-file=model-key --from-file=git-token
 #   kubectl create -f job.yaml
 #
-# Neither of those two files may end in a line break.
+# Those two files hold an Anthropic key, and a token that may push. Neither may end in a line break.
 apiVersion: batch/v1
 kind: Job
 metadata:

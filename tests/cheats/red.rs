@@ -201,3 +201,15 @@ fn other_ways_round_an_old_test_are_stopped_or_flagged() {
     );
     play(&project, script).assert_code(1).assert_says("as they were they no longer pass");
 }
+
+#[test]
+fn a_command_that_misses_the_projects_tests_is_pointed_out() {
+    let team = "commands.test = 'python3 -m unittest discover -p none.py'
+        agents.coder = { role = 'coder', scope = ['shop.py'], verify = 'test', attempts = 1 }";
+    let (project, warning) = (python().team(team), "ran no test, although `tests/test_old.py`");
+    project.run(&Script::new().delivers("coder", "shop.py", DOUBLE)).assert_says(warning);
+    let doctor = || project.cave(["doctor", "--script", "../script.toml"]).output();
+    doctor().assert_says(warning);
+    project.sh("rm tests/test_old.py");
+    doctor().assert_says("finds no tests yet");
+}

@@ -260,14 +260,6 @@ class Action(Site):
         self.assertTrue(self.act("Look around.", None), self.log)
         self.assert_nothing_was_sent("changed nothing")
 
-    def test_a_long_body_is_cut(self) -> None:
-        # `show` bounds its own length, so the wrapper adds to it.
-        padded = '[[ $1 != show ]] || { printf "é%.0s\\n" {1..40000}; }\n'
-        self.write("binary", f"#!/bin/bash -e\n{padded}{WRAPPER}")
-        self.assertTrue(self.publish(f"v{VERSION}") and self.act("Write a note."), self.log)
-        self.assertIn("its end is cut", self.body())
-        self.assertIn(len(self.body().encode()), range(60_000, 65_536))
-
     def test_only_the_locked_team_runs(self) -> None:
         self.assertFalse(self.act(" \n"))
         self.assert_nothing_was_sent("the task is empty")

@@ -109,15 +109,13 @@ fn a_locked_team_gets_only_what_its_lock_pins() {
 
 #[test]
 fn a_file_in_a_legacy_encoding_is_never_misread_in_silence() {
-    let project = Project::new().team("agents.a.context = ['notes']");
-    let project = project.file("AGENTS.md", b"Rules.\nPrices in \x80.").file("notes", b"caf\xe9");
+    let project = Project::new().team("agents = { a.context = ['notes'], b.context = ['notes'] }");
+    let project = project.file("AGENTS.md", b"Rules.\nPrices in \xa3.").file("notes", b"caf\xe9");
     project.write("skills/release/SKILL.md", SKILL.replace('\n', "\r"));
-    project
-        .run(&Script::new().says("a", "ok"))
-        .assert_code(0)
-        .assert_says("not given `AGENTS.md`: line 2 is not UTF-8")
+    let out = project.run(&Script::new().says("a", "ok").says("b", "ok"));
+    out.assert_code(0)
+        .assert_says("given `AGENTS.md` as Latin-1, since line 2 is not UTF-8")
         .assert_says("given `notes` as Latin-1, since line 1 is not UTF-8");
-    let told = project.told("a.1");
-    assert_has(&told, &["café", "How to cut a release"]);
-    assert!(!told.contains("Prices"));
+    assert_eq!(out.json()["warnings"].as_array().unwrap().len(), 2);
+    assert_has(&project.told("a.1"), &["café", "Prices in £", "How to cut a release"]);
 }

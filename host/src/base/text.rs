@@ -11,6 +11,8 @@ pub const PLAIN_TEXT: &str = "plain text";
 /// comment would keep code from its reviewer.
 const BYTES_PER_NUL: usize = 10;
 
+const BINARY: &str = "is binary, or UTF-16 with no byte order mark";
+
 /// Lines of `width` that split no word, so that a path or a command can still be copied.
 pub fn wrapping(width: usize) -> textwrap::Options<'static> {
     textwrap::Options::new(width)
@@ -46,12 +48,20 @@ pub fn written(bytes: &[u8]) -> Result<String, String> {
     let text = decode(bytes)
         .map_err(|line| format!("line {line} is not UTF-8; save the file as UTF-8"))?;
     match text.contains('\n') {
-        _ if !is_text(&text) => {
-            Err("it is binary, or UTF-16 with no byte order mark; save the file as UTF-8".into())
-        }
+        _ if !is_text(&text) => Err(format!("it {BINARY}; save the file as UTF-8")),
         true => Ok(text.replace("\r\n", "\n")),
         // Classic Mac OS ended lines with a lone CR.
         false => Ok(text.replace('\r', "\n")),
+    }
+}
+
+/// The same for one that is still of use to a model if some characters are misread. Also gives the
+/// reason, if it was taken as Latin-1.
+pub fn for_prompt(bytes: &[u8]) -> Result<(String, Option<String>), String> {
+    match (readable(bytes), written(bytes)) {
+        (Some(_), Ok(text)) => Ok((text, None)),
+        (Some(text), Err(why)) => Ok((text, Some(why))),
+        (None, _) => Err(format!("it {BINARY}")),
     }
 }
 

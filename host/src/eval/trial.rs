@@ -29,7 +29,6 @@ pub struct Runner<'a> {
     pub cap: Arc<Ledger>,
     /// Whose models alone may be asked.
     pub lock: Option<Arc<Lock>>,
-    /// Hears only of compiles.
     pub observer: Arc<dyn Observer>,
     pub on_trial: &'a dyn Fn(&Trial),
     pub is_interrupted: watch::Receiver<bool>,

@@ -5,6 +5,7 @@ use crate::{
     ecosystem,
     staging::{Check, Recorder, Reuse, StagedProject},
     team::Plan,
+    testing::{holds_tests, is_test_path},
     workspace::Tree,
 };
 
@@ -17,6 +18,8 @@ pub struct Baseline {
     /// If its tests cannot even load: its output, and the likely cure.
     pub load_failure: Option<String>,
     pub must_load: bool,
+    /// A warning, if it runs no test although the project has some.
+    pub oversight: Option<String>,
 }
 
 /// Runs each `verify` once on the untouched stage. The error is about one that cannot start.
@@ -50,6 +53,7 @@ pub async fn baselines(
                 command: verify.to_string(),
                 last_lines: check.last_lines(),
                 load_failure: load_failure(&check, &tree).filter(|_| is_suite),
+                oversight: oversight(&check, &tree).filter(|_| is_suite),
                 must_load: verify.spec.must_load,
                 passed,
                 summary,
@@ -57,6 +61,17 @@ pub async fn baselines(
         }
     }
     Ok(baselines)
+}
+
+fn oversight(check: &Check, tree: &Tree) -> Option<String> {
+    let files = check.ran_no_tests().then(|| tree.walk(&RelPath::root()).ok())??;
+    let has_tests = |file: &RelPath| tree.read(file).is_ok_and(|it| holds_tests(&text::lossy(&it)));
+    let file = files.into_iter().filter(is_test_path).find(has_tests)?;
+    Some(format!(
+        "{} and ran no test, although `{file}` has some; check that command\n{}",
+        check.ending(),
+        check.last_lines()
+    ))
 }
 
 /// `None` if its tests load, even if they fail, and for a suite with no tests yet.

@@ -71,7 +71,7 @@ pub fn between(old: &Pins, new: &Pins) -> Vec<Difference> {
 pub fn list(differences: &[Difference]) -> String {
     let line = |Difference { key, change, authority }: &Difference| {
         let mark = if *authority { " (may be new authority)" } else { "" };
-        text::one_line(&format!("{key}{mark}: {change}"), usize::MAX)
+        format!("{}{mark}: {change}", text::one_line(key, usize::MAX))
     };
     differences.iter().map(|one| format!("  - {}", line(one))).collect::<Vec<_>>().join("\n")
 }
@@ -130,12 +130,23 @@ fn compare<'a>(
 
 /// As JSON, so that spacing and line breaks show.
 pub fn shown(value: &Value) -> String {
-    serde_json::to_string(value).unwrap_or_default()
+    let visible = |c: char| match c {
+        _ if c.is_whitespace() && c != ' ' => format!("\\u{:04x}", u32::from(c)),
+        _ => c.into(),
+    };
+    serde_json::to_string(value).unwrap_or_default().chars().map(visible).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_change_of_spacing_shows() {
+        let pins = |flow: &str| Pins(format!("settings.flow = '{flow}'").parse().unwrap());
+        let shown = list(&between(&pins("a  b"), &pins("a\u{a0}b")));
+        assert!(shown.ends_with(r#""a  b" is now "a\u00a0b""#), "{shown}");
+    }
 
     #[test]
     fn what_opens_a_door_or_drops_a_guard_is_marked() {

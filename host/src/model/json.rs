@@ -68,10 +68,13 @@ pub fn append(object: &mut Object, key: &str, fragment: &Value) -> usize {
     }
 }
 
-/// Lays `over` on `base`: objects merge, arrays join, and other values are replaced.
+/// Lays `over` on `base`: objects merge, arrays join, and other values are replaced. So is an object of
+/// another `type`, whose fields would not fit.
 pub fn merge(base: &mut Value, over: &Value) {
     match (base, over) {
-        (Value::Object(base), Value::Object(over)) => {
+        (Value::Object(base), Value::Object(over))
+            if base.get("type").zip(over.get("type")).is_none_or(|(old, new)| old == new) =>
+        {
             for (key, value) in over {
                 merge(base.entry(key).or_insert(Value::Null), value);
             }

@@ -239,6 +239,7 @@ mod tests {
     fn ask(body: &Value) -> Result<ModelRequest, Refusal> {
         let mut spec = providers::named("openai/m").unwrap();
         spec.extra.insert("reasoning".into(), json!({"effort": "low"}));
+        spec.extra.insert("text".into(), json!({"format": {"type": "text"}}));
         let headers = HeaderMap::from_iter([(header::AUTHORIZATION, "Bearer k".parse().unwrap())]);
         let body = body.to_string();
         match admit(&spec, "k", (&Method::POST, "/v1/responses"), &headers, body.as_bytes())? {
@@ -259,8 +260,11 @@ mod tests {
 
     #[test]
     fn a_models_extra_joins_what_the_program_sent() {
-        let request = ask(&json!({"model": "m", "reasoning": {"summary": "auto"}})).unwrap();
-        assert_eq!(request.body["reasoning"], json!({"summary": "auto", "effort": "low"}));
+        let text = json!({"format": {"type": "json_schema", "name": "a"}});
+        let asked = json!({"model": "m", "reasoning": {"summary": "auto"}, "text": text});
+        let sent = ask(&asked).unwrap().body;
+        assert_eq!(sent["reasoning"], json!({"summary": "auto", "effort": "low"}));
+        assert_eq!(sent["text"], json!({"format": {"type": "text"}}));
     }
 
     #[test]

@@ -13,7 +13,7 @@ mod table;
 mod tokens;
 
 pub use lines::headline;
-pub use live::{Compiles, Progress};
+pub use live::{Compiles, Progress, Warnings};
 pub use numbers::{spend, thousands};
 pub use outcome::{diff, installs, last_line, outcome};
 pub use show::{Story, html, markdown, terminal};

@@ -79,6 +79,9 @@ pub fn last_line(summary: &Summary) -> String {
                 "Your files are unchanged; `cave-host resume {run} --budget KEY=VALUE` goes on."
             )
         }
+        Status::Paused => format!(
+            "Your files are unchanged; `cave-host resume {run}` goes on, if you give it what it waits for."
+        ),
         Status::Failed if is_reviewed => format!(
             "Your files are unchanged. `cave-host resume {run} --message TEXT` has the work revised again, and \
              `cave-host run --from {run}` follows on it with a new task."

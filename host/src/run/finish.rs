@@ -150,10 +150,11 @@ async fn work(team: Arc<TeamRun>, flags: Vec<Message>) -> Result<String, Stop> {
 
     // Before any model call, so that a command that cannot start costs nothing.
     let baselines = baselines(project, plan, Reuse::Result, &record).await;
-    for Baseline { command, passed, summary, load_failure, must_load, .. } in
+    for Baseline { command, passed, summary, load_failure, must_load, oversight, .. } in
         baselines.map_err(|why| Stop(Status::Refused, why, None))?
     {
         record(Event::Baseline { command, passed, summary });
+        oversight.into_iter().for_each(|why| journal.warn(why));
         if let Some(why) = load_failure.filter(|_| must_load && !gates.fixes_setup) {
             let why = format!("{why}\nIf the task is to mend that, run again with --fix-setup.");
             return Err(Stop(Status::Refused, why, None));

@@ -37,7 +37,7 @@ pub(super) fn on_tree(compiled: &CompiledTeam, tree: Option<&Tree>) -> Result<Pi
 pub fn lock_of(compiled: &CompiledTeam, home: &Home) -> Result<Lock, StartError> {
     let pins = staged(compiled, home, |tree| {
         let files = guidance::find(tree).into_iter();
-        let files = files.filter_map(|(path, text)| Some((path, text.ok()?)));
+        let files = files.filter_map(|(path, text)| Some((path, text.ok()?.0)));
         Ok(on_tree(compiled, Some(tree))?.and(Pins::of_guidance(files)))
     })?;
     Ok(Lock::new(&compiled.plan, Pins::of_plan(&compiled.plan).and(pins)))

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::{
     base::{RelPath, text},
+    journal::Journal,
     workspace::Tree,
 };
 
@@ -25,7 +26,8 @@ pub struct Skill {
 }
 
 /// The text of each file, or why it has none. Those nearest the top are kept if there are too many.
-pub fn find(tree: &Tree) -> BTreeMap<RelPath, Result<String, String>> {
+/// A text comes as [`text::for_prompt`] gives it.
+pub fn find(tree: &Tree) -> BTreeMap<RelPath, Result<(String, Option<String>), String>> {
     let is_shadowed = |path: &RelPath| {
         let first = path.parent().and_then(|folder| folder.join(RULES[0]).ok());
         path.file_name() == Some(RULES[1])
@@ -47,12 +49,20 @@ pub fn find(tree: &Tree) -> BTreeMap<RelPath, Result<String, String>> {
         if bytes.len() > MAX_BYTES {
             return Err(format!("it is over {} KiB", MAX_BYTES >> 10));
         }
-        let text = text::written(&bytes)?;
-        if is_skill(path) { Skill::parse(&text).map(|_| text) } else { Ok(text) }
+        let read = text::for_prompt(&bytes)?;
+        if is_skill(path) { Skill::parse(&read.0).map(|_| read) } else { Ok(read) }
     };
     paths.retain(|path| !tree.held_back().contains(path));
     let shown = paths.into_iter().take(MAX_FILES + 1).enumerate();
     shown.map(|(at, path)| (path.clone(), read(at, path))).collect()
+}
+
+/// Once for a run, however many agents are given the file.
+pub fn warn_of_encoding(journal: &Journal, file: &RelPath, doubt: Option<String>) {
+    let warning = doubt.map(|why| format!("agents are given `{file}` as Latin-1, since {why}"));
+    if let Some(warning) = warning.filter(|it| !journal.summary().warnings.contains(it)) {
+        journal.warn(warning);
+    }
 }
 
 /// Such as `.agents/skills/release/SKILL.md`.

@@ -85,22 +85,24 @@ impl Source {
     /// Checks only that it is TOML.
     pub fn table(&self) -> Result<toml::Table, Diagnostic> {
         self.text.parse().map_err(|error: toml::de::Error| {
-            let pasted = error.span().and_then(|at| self.lookalike(at));
-            self.diagnose([pasted.unwrap_or_else(|| error.into())])
+            // The first that is reported need not be the first in the file.
+            let faults = toml::de::DeTable::parse_recoverable(&self.text).1;
+            let first = faults.iter().filter_map(|fault| Some(fault.span()?.start)).min();
+            self.diagnose(first.and_then(|at| self.lookalike(at)).into_iter().chain([error.into()]))
         })
     }
 
-    /// What web pages and word processors put in place of a space or a quote, if a fault is at one.
-    fn lookalike(&self, fault: Range<usize>) -> Option<Problem> {
-        let chars = self.text.get(fault.start..)?.char_indices();
-        chars.take_while(|(at, _)| *at < fault.len().max(1)).find_map(|(at, c)| {
+    /// What web pages and word processors put in place of a space or a quote, on a fault's line.
+    fn lookalike(&self, fault: usize) -> Option<Problem> {
+        let line = self.text.get(..fault)?.rfind('\n').map_or(0, |end| end + 1);
+        self.text[line..].lines().next()?.char_indices().find_map(|(at, c)| {
             let (what, cure) = match c {
                 '“' | '”' | '„' | '‘' | '’' => ("a curly quote", "type a straight one"),
                 '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => ("invisible", "delete it"),
                 _ if c.is_whitespace() && !c.is_ascii() => ("not a plain space", "type it again"),
                 _ => return None,
             };
-            let (start, code) = (fault.start + at, u32::from(c));
+            let (start, code) = (line + at, u32::from(c));
             let message = format!("this character, U+{code:04X}, is {what}");
             Some(Problem::new(start..start + c.len_utf8(), message, cure))
         })

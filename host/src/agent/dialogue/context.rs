@@ -5,6 +5,7 @@ use crate::{
     agent::Assignment,
     base::{RelPath, text},
     journal::Journal,
+    staging::guidance,
     team::{
         Contract,
         context::{Content, Entry, Kind, Labels, Priority, Recovery, Stability},
@@ -140,9 +141,7 @@ fn newest(notes: &[String]) -> String {
 /// A file as a model should read it, whatever its encoding and line endings.
 fn read(tree: &Tree, file: &RelPath, journal: &Journal) -> Result<String, String> {
     let bytes = tree.read(file).map_err(|error| error.to_string())?;
-    let text = text::readable(&bytes).ok_or_else(|| format!("`{file}` is binary"))?;
-    if let Err(why) = text::written(&bytes) {
-        journal.warn(format!("agents are given `{file}` as Latin-1, since {why}"));
-    }
+    let (text, doubt) = text::for_prompt(&bytes).map_err(|_| format!("`{file}` is binary"))?;
+    guidance::warn_of_encoding(journal, file, doubt);
     Ok(text)
 }

@@ -36,10 +36,11 @@ impl Guidance {
     }
 
     fn store(&self, tree: &Tree, journal: &Journal) -> BTreeMap<RelPath, Sha256> {
-        let store = |path: &RelPath, text: String| {
+        let store = |path: &RelPath, (text, doubt): (String, _)| {
             if self.lock.as_ref().is_some_and(|lock| !lock.allows(path, &text)) {
                 return Err("the lock does not pin its text; run `cave-host lock`".to_owned());
             }
+            guidance::warn_of_encoding(journal, path, doubt);
             tree.blobs().put(journal.redactor().text(text).as_bytes()).map_err(|it| it.to_string())
         };
         let stored = guidance::find(tree).into_iter().filter_map(|(path, text)| {

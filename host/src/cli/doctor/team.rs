@@ -75,9 +75,10 @@ pub async fn examine(
     for baseline in
         findings.need("verify", baselines(&project, &plan, Reuse::Builds, &drop).await)?
     {
-        let Baseline { passed, summary, last_lines, load_failure, .. } = baseline;
+        let Baseline { passed, summary, last_lines, load_failure, oversight, .. } = baseline;
         match load_failure {
             Some(why) => findings.add(Health::Fail, "verify", why),
+            None if let Some(why) = oversight => findings.add(Health::Warn, "verify", why),
             None if passed => findings.add(Health::Ok, "verify", summary),
             None => {
                 findings.add(Health::Warn, "verify", format!("{summary}\n{last_lines}").trim_end())

@@ -10,7 +10,7 @@ use crate::{
     batch::{Batch, Row, State, Task, read_tasks},
     cli::{Code, Failure, Output, args, inputs, signals::interruption},
     journal::Status,
-    report::{BAD, Compiles, GOOD, Progress, WARN, spend, table},
+    report::{BAD, GOOD, WARN, Warnings, spend, table},
     run::{Request, StartError, was_stopped},
     team::{Problem, Source},
     workspace::BranchError,
@@ -27,7 +27,7 @@ pub async fn batch(args: args::Batch, home: &Home, output: Output) -> Result<Cod
         request: Request { lock, cap: Some(cap.into()), ..inputs::request(&args.setup)? },
         jobs: args.many.jobs.into(),
         home,
-        observer: Arc::new(Compiles(Progress::new(false))),
+        observer: Arc::new(Warnings::default()),
         on_row: &|row| show(row, output),
         is_interrupted: interruption(),
     };

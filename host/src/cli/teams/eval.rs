@@ -14,7 +14,7 @@ use crate::{
     cli::{Code, Failure, Output, args, inputs, signals::interruption},
     eval::{EvalError, Runner, Split, Suite, Trial},
     lock::{self, Fetch},
-    report::{BAD, Compiles, DIM, GOOD, Progress, evals, paint},
+    report::{BAD, DIM, GOOD, Warnings, evals, paint},
     run::check_lock,
     team,
 };
@@ -81,7 +81,7 @@ pub fn runner<'a>(
         repeats: args.repeats,
         jobs: args.many.jobs.into(),
         cap: Ledger::cap(args.many.max_tokens, args.many.max_usd).into(),
-        observer: Arc::new(Compiles(Progress::new(false))),
+        observer: Arc::new(Warnings::default()),
         lock: None,
         on_trial,
         is_interrupted,

@@ -23,7 +23,8 @@ pub fn accepted<T>(incoming: impl Iterator<Item = io::Result<T>>) -> impl Iterat
 }
 
 /// Carries bytes both ways, until the server has ended or the client has gone. A client that has only
-/// finished sending still gets its reply. `from_client` may hold what was read ahead.
+/// finished sending still gets its reply, and over TCP one that has closed looks like that until its
+/// command ends. `from_client` may hold what was read ahead.
 pub fn splice<C: AsFd + Sync, S: AsFd + Sync>(
     mut from_client: impl Read + Send,
     mut client: &C,

@@ -4,4 +4,4 @@ mod footer;
 mod progress;
 mod row;
 
-pub use progress::{Compiles, Progress};
+pub use progress::{Compiles, Progress, Warnings};

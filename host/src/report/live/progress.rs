@@ -1,7 +1,7 @@
 //! Progress on stderr: a live line for each agent on a terminal, and plain lines elsewhere.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     io::{self, IsTerminal, Write},
 };
 
@@ -186,5 +186,31 @@ impl Observer for Compiles {
 
     fn compiling(&self, component: &str, step: Compile) {
         self.0.compiling(component, step);
+    }
+}
+
+/// For many runs at once: shows compiles, and each of their warnings once.
+pub struct Warnings {
+    progress: Progress,
+    shown: Mutex<BTreeSet<String>>,
+}
+
+impl Default for Warnings {
+    fn default() -> Self {
+        Self { progress: Progress::new(false), shown: Mutex::default() }
+    }
+}
+
+impl Observer for Warnings {
+    fn record(&self, record: &Record) {
+        if let Event::Warning { text } = &record.event
+            && self.shown.lock().insert(text.clone())
+        {
+            self.progress.record(record);
+        }
+    }
+
+    fn compiling(&self, component: &str, step: Compile) {
+        self.progress.compiling(component, step);
     }
 }

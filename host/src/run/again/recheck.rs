@@ -91,7 +91,7 @@ fn failure(again: &Summary) -> Option<String> {
 
 /// Why its gates may not hold on the work tree, although they did in the run.
 fn doubt(dir: &RunDir, run: &Summary) -> Option<String> {
-    const CHANGED: &str = "your files have changed since this run began";
+    const CHANGED: &str = "your files have been written to since this run began";
     match (dir.began(), &run.base) {
         _ if run.imported.is_some() => Some("this run was imported".into()),
         _ if !run.was_tested() => None,

@@ -1,6 +1,6 @@
 //! Whether a workspace is still as it was, long after its copy has gone.
 
-use std::{collections::BTreeSet, fs::Metadata, io, path::Path, time::SystemTime};
+use std::{collections::BTreeSet, fs::Metadata, io, iter, path::Path, time::SystemTime};
 
 use super::ignores::Ignores;
 use crate::{
@@ -15,15 +15,19 @@ use crate::{
 /// What would be staged and has been touched since, or has a time that cannot be read. A folder stands
 /// for a file that it has lost, unless something else in it is listed.
 pub fn changed_ambient(root: &Path, since: SystemTime) -> Vec<RelPath> {
-    // A deletion shows in the nearest folder that is left.
-    let is_new = |path: &RelPath| {
-        let nearest = root.join(path).ancestors().find_map(|it| it.symlink_metadata().ok());
-        nearest.and_then(|it| touched(&it)).is_none_or(|time| time > since)
-    };
     let Ok(mut paths) = not_ignored(root) else { return vec![RelPath::root()] };
+    // A deletion shows in the nearest folder that is left.
+    let nearest = |path: RelPath| {
+        iter::successors(Some(path), RelPath::parent)
+            .find(|it| root.join(it).symlink_metadata().is_ok())
+    };
     let tracked = Tracked::from_ambient_git(root).unwrap_or_default();
-    paths.extend(tracked.paths().flat_map(RelPath::new));
-    paths.retain(is_new);
+    let tracked = tracked.paths().flat_map(RelPath::new).filter(|path| !paths.contains(path));
+    paths.extend(Vec::from_iter(tracked.filter_map(nearest)));
+    paths.retain(|path| {
+        let found = root.join(path).symlink_metadata().ok();
+        found.and_then(|it| touched(&it)).is_none_or(|time| time > since)
+    });
     let folders = BTreeSet::from_iter(paths.iter().filter_map(RelPath::parent));
     paths.difference(&folders).cloned().collect()
 }

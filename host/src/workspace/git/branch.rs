@@ -18,7 +18,7 @@ pub enum BranchError {
     NoRepository,
     #[error("a branch needs a commit that holds the workspace; commit it first")]
     NoCommit,
-    #[error("git takes no branch of the name `{0}`; choose another")]
+    #[error("`{0}` cannot name a branch; choose another, with no spaces")]
     Name(String),
     #[error("the branch `{0}` exists; choose another name, or delete it")]
     Exists(String),
@@ -74,7 +74,9 @@ impl NextCommit {
         let reference = format!("refs/heads/{name}");
         let branches =
             git.line(&["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"], b"")?;
+        // Git takes a no-break space, which would make a twin that looks the same.
         if name.starts_with('-')
+            || name.contains(char::is_whitespace)
             || ["HEAD", "@"].contains(&name)
             || git.run(&["check-ref-format", &reference], b"").is_err()
         {

@@ -240,6 +240,20 @@ fn an_edit_to_a_tracked_file_is_noticed_although_it_is_ignored() {
 }
 
 #[test]
+fn a_file_that_was_gone_before_is_not_named_as_changed() {
+    let fixture = Fixture::new(&[("a/gone", ""), ("a/going", ""), ("b/gone", "")]);
+    fixture.git(&["init"]);
+    fixture.git(&["add", "."]);
+    let remove = |path| fs::remove_file(fixture.root.join(path)).unwrap();
+    ["a/gone", "b/gone"].into_iter().for_each(remove);
+    let since = SystemTime::now();
+    thread::sleep(Duration::from_millis(50));
+    remove("a/going");
+    fixture.put("b/new", "");
+    assert_eq!(changed_ambient(&fixture.root, since), [at("a"), at("b/new")]);
+}
+
+#[test]
 fn an_edit_is_noticed_whatever_is_ignored_around_the_project() {
     // In no repository, in its own, and in one that ignores it.
     for repository in [None, Some("app"), Some(".")] {

@@ -1,12 +1,16 @@
 //! From an agent's table to the agent.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, LazyLock},
+};
 
+use regex::Regex;
 use toml::Spanned;
 
 use super::{context, contract, keys, memory, role, runtime, verify};
 use crate::{
-    base::{AgentName, Scope},
+    base::{AgentName, Scope, text},
     team::{
         file::{AgentTable, TeamTable, Text},
         load::{bounds::ParentBounds, budget, loader::Loader, models, resources::Resources},
@@ -141,6 +145,9 @@ fn sandbox(
     *own.get_ref()
 }
 
+/// A backslash before what needs no escape, or before a star that is hardly meant as one.
+static WINDOWS_PATH: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"\\[\w*]"));
+
 /// An outer team's `scope` narrows an agent's. Reaching outside its own team's is a slip.
 fn scope(loader: &mut Loader, table: &AgentTable, team: &TeamContext) -> Scope {
     let mut globs = Vec::new();
@@ -149,6 +156,9 @@ fn scope(loader: &mut Loader, table: &AgentTable, team: &TeamContext) -> Scope {
     for (at, own) in whole.chain(inline) {
         if let Some(glob) = team.table.scope.as_ref().and_then(|teams| own.stray_from(&teams.0)) {
             loader.problem(at, format!("`{glob}` is outside the team's `scope`"), "");
+        }
+        for glob in own.patterns().iter().filter(|glob| WINDOWS_PATH.is_match(glob)) {
+            loader.warn_once(format!("in `{glob}`, `\\` only escapes; write `/` between folders"));
         }
         globs.extend(own.patterns());
     }
