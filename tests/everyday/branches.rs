@@ -138,8 +138,8 @@ fn what_cannot_work_is_refused_before_any_model_call() {
     for (name, code, why) in [
         ("main", 3, "is checked out"),
         ("main/x", 3, "`main` exists"),
-        ("a..b", 2, "no branch of the name"),
-        ("HEAD", 2, "no branch"),
+        ("a..b", 2, "cannot name a branch"),
+        ("HEAD", 2, "cannot name a branch"),
     ] {
         run_with(&project, &chore("a", "a"), &["--branch", name])
             .assert_code(code)
