@@ -58,11 +58,11 @@ pub fn written(bytes: &[u8]) -> Result<String, String> {
 /// The same for one that is still of use to a model if some characters are misread. Also gives the
 /// reason, if it was taken as Latin-1.
 pub fn for_prompt(bytes: &[u8]) -> Result<(String, Option<String>), String> {
-    match (readable(bytes), written(bytes)) {
-        (Some(_), Ok(text)) => Ok((text, None)),
-        (Some(text), Err(why)) => Ok((text, Some(why))),
-        (None, _) => Err(format!("it {BINARY}")),
-    }
+    let read = match written(bytes) {
+        Ok(text) => (!text.contains('\0')).then_some((text, None)),
+        Err(why) => readable(bytes).map(|text| (text, Some(why))),
+    };
+    read.ok_or_else(|| format!("it {BINARY}"))
 }
 
 fn is_text(decoded: &str) -> bool {

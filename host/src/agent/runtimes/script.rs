@@ -20,8 +20,8 @@ impl Scripted {
     /// Moves past the replies that `earlier` holds.
     pub fn new(source: &Source, plan: &Plan, earlier: &[Record]) -> Result<Self, Diagnostic> {
         let invalid = |problem| source.diagnose([problem]);
-        source.table()?;
-        let script = Script::parse(&source.text).map_err(|error| invalid(error.into()))?;
+        let script = Script::parse(&source.text)
+            .map_err(|error| source.table().err().unwrap_or_else(|| invalid(error.into())))?;
         let agents = || plan.all_agents().filter(|agent| agent.runtime.is_none());
         let known = || agents().flat_map(|agent| [agent.name.as_str(), agent.name.local()]);
         let is_known =

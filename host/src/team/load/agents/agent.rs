@@ -1,16 +1,12 @@
 //! From an agent's table to the agent.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, LazyLock},
-};
+use std::{collections::BTreeMap, sync::Arc};
 
-use regex::Regex;
 use toml::Spanned;
 
 use super::{context, contract, keys, memory, role, runtime, verify};
 use crate::{
-    base::{AgentName, Scope, text},
+    base::{AgentName, Scope},
     team::{
         file::{AgentTable, TeamTable, Text},
         load::{bounds::ParentBounds, budget, loader::Loader, models, resources::Resources},
@@ -146,7 +142,10 @@ fn sandbox(
 }
 
 /// A backslash before what needs no escape, or before a star that is hardly meant as one.
-static WINDOWS_PATH: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"\\[\w*]"));
+fn is_windows_path(glob: &str) -> bool {
+    let is_plain = |c: char| c.is_alphanumeric() || c == '_' || c == '*';
+    glob.split('\\').skip(1).any(|escaped| escaped.starts_with(is_plain))
+}
 
 /// An outer team's `scope` narrows an agent's. Reaching outside its own team's is a slip.
 fn scope(loader: &mut Loader, table: &AgentTable, team: &TeamContext) -> Scope {
@@ -157,7 +156,7 @@ fn scope(loader: &mut Loader, table: &AgentTable, team: &TeamContext) -> Scope {
         if let Some(glob) = team.table.scope.as_ref().and_then(|teams| own.stray_from(&teams.0)) {
             loader.problem(at, format!("`{glob}` is outside the team's `scope`"), "");
         }
-        for glob in own.patterns().iter().filter(|glob| WINDOWS_PATH.is_match(glob)) {
+        for glob in own.patterns().iter().filter(|glob| is_windows_path(glob)) {
             loader.warn_once(format!("in `{glob}`, `\\` only escapes; write `/` between folders"));
         }
         globs.extend(own.patterns());

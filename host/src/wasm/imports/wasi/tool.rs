@@ -67,11 +67,14 @@ pub async fn rooted_wasi(
 
 /// What a call did to its copy of the files.
 pub async fn take_changes(mut scratch: Scratch) -> io::Result<LentChanges> {
-    if scratch.lent.is_none() {
-        return Ok(LentChanges::default());
-    }
-    blocking(move || scratch.lent.as_mut().map_or(Ok(Default::default()), LentFolder::changes))
-        .await
+    let Some(mut lent) = scratch.lent.take() else { return Ok(LentChanges::default()) };
+    blocking(move || {
+        let changes = lent.changes();
+        // Removing its folder is slow work too.
+        drop(scratch);
+        changes
+    })
+    .await
 }
 
 fn with_tmp(mut wasi: WasiCtxBuilder, scratch: Scratch) -> io::Result<(WasiCtxBuilder, Scratch)> {
